@@ -32,9 +32,7 @@ _MOST_PLANS = 40
 
 def first_proposal(order: Order, machine: Machine, plan: Plan, job: Job) -> Proposal:
     """For `plan`, or else for the best one whose files the source has. Raises NotOffered if there
-    is none. A project's step resolves its own packages."""
-    if plan.target.name == "project":
-        return propose(order, machine, plan, job)
+    is none."""
     inquiry, first = _Inquiry(order, machine, job), plan
     if isinstance(lack := inquiry.proposal(order, plan), Proposal):
         return lack
@@ -89,6 +87,8 @@ class _Inquiry:
         try:
             proposal = propose(order, self._machine, plan, self._job)
             later = proposal.unforeseen if proposal.changes_something else []
+            if plan.workload.project:  # whose files are known only once its sources are fetched
+                later = [name for name in later if name != "libraries"]
             for step in (each for each in plan.steps if each.component in later):
                 with contextlib.suppress(LoginNeeded):  # the user fetches that file
                     self._files(step, proposal.plan)
@@ -119,7 +119,8 @@ class _Inquiry:
         return None
 
     def _ask_nvidia(self, step: Step, plan: Plan) -> None:
-        if not self._source.text.startswith("nvidia"):
+        part = plan.stack.toolkit if step.component == "toolkit" else plan.stack.cudnn
+        if not self._source.text.startswith("nvidia") or (part and part.origin == "conda"):
             return
         self._job.emit(Progress(_("Asking the source what it has"), 0, None))
         for file in self._files(step, plan):

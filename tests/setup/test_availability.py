@@ -15,11 +15,14 @@ from engine.model.machine import Compiler, Driver, Gpu, Machine, Python
 from engine.model.plan import Indexes
 from engine.model.workload import Workload
 from engine.setup import loop
+from engine.setup.availability import first_proposal
 from engine.setup.order import Order
 from engine.setup.plans import plan_for
 from engine.setup.proposal import STEPS
 from engine.setup.step import PreparedStep
 from engine.survey.system import operating_system
+from engine.targets.project import identify
+from tests.paper.test_sources import plant
 from tests.support.mirror import tiny_mirror
 from tests.support.server import serve
 from tests.support.wheels import PYTHON, index  # noqa: F401
@@ -109,3 +112,18 @@ def test_what_follows_an_installer_is_asked_for_before_it_runs(pytorch, nvidia, 
     pytorch.add("cupy-cuda12x", "13.6.0", requires=["fastrlock"])
     with pytest.raises(NotOffered, match="fastrlock"):
         shown("cupy==13.6.0", cuda="12.9")
+
+
+def test_a_project_gets_the_nearest_build_that_the_index_has(pytorch, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.setup.project.step.python_packages", lambda *_all: [])
+    pytorch.add("torch", "2.4.1+cu118", at="cu118")
+    pytorch.add("torchvision", "0.19.1+cu118", at="cu118")
+    for tool in ("pip", "setuptools", "wheel", "ninja", "packaging"):
+        pytorch.add(tool, "1.0")
+    plant(paper := tmp_path / "paper", **{"requirements.txt": "torch==2.4.1+cu124"})
+    order = Order(identify(Workload(directory=paper)))
+    proposal = first_proposal(order, COMPUTER, plan_for(order, COMPUTER, Job()), Job())
+    assert "does not have PyTorch 2.4.1 (cu124)" in proposal.replanned[0]
+    assert [(d.what, d.asked, d.chosen) for d in proposal.plan.departures] == [
+        ("cuda", "12.4", "11.8")
+    ]

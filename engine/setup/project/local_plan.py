@@ -24,7 +24,7 @@ _FIRST_NVCC_IN_WHEELS = 13
 
 
 def plan_of_project(order: Order, machine: Machine, job: Job | None, *, here: bool) -> Plan:
-    offers = _offers(order, machine, job) if job else Offers()
+    offers = (_offers(order, machine, job) if job else Offers()) & order.offers
     plan = plan_project(machine, order.workload, cuda=order.cuda, offers=offers, pins=order.pins)
     return _placed(order, machine, plan) if here and plan.feasible else plan
 
