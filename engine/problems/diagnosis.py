@@ -30,13 +30,19 @@ _WARNING = re.compile(
     r"(?i:warn)|警告|(?:^|[\s\[])[IW](?:\d{4} |[ :\]])|\bINFO\b"
     r"|failed call to (?:cuInit|\Z)"  # TensorFlow calls this an error, and goes on without the card
 )
+# An error that a library's C++ logs, where Python has raised nothing.
+_LOGGED = re.compile(r"(?!.*\wError: )(?:.*\s)?(?:\[E:|EP Error|E(?:\d{4})? )")
 _FALLS_BACK = re.compile(r"(?i)[^\n]{0,80}\bfall(?:ing)? back\b")
 _FAILED = re.compile(r"Traceback|(?i:\berror\b|\bfatal\b)|[a-z]Error\b|Exception")
 _ABOUT_THE_CARD = re.compile(
-    r"(?i)cuda|gpu|cublas|nvidia|nvcc|(?<!argument ')device|driver|dnn|kernel(?! size)"
+    r"(?i)cuda|gpu|cublas|nvidia|nvcc|device|driver|dnn|kernel(?! size)"
     r"|returned nullptr|Error:?$"
 )
-_FOLDERS = re.compile(r"(?<!\S)\S*[/\\](?!device)")  # an environment may be named "tf-gpu"
+# An environment may be named "tf-gpu", a missing attribute "DeviceArray", and a file "kernel.npy".
+_NAMES = re.compile(
+    r"(?<!\S)\S*[/\\](?!device)|ipykernel"
+    r"|(?:attribute|argument|module|named?|KeyError:|directory:) '.*"
+)
 _SUCCESS, _CARD_RAN = "<all is well>", "<card ran>"
 
 
@@ -78,7 +84,7 @@ def findings(log: Log) -> tuple[Cause, ...]:
     sightings = _sight(log)
     hits = {name: found for name in signs() if (found := sorted(_hits(name, sightings, log)))}
     if any(found[0].is_remark for found in hits.values()):
-        hits = _without_bystanders(hits, log, card_ran=parse_phrase(_CARD_RAN) in sightings)
+        hits = _without_bystanders(hits, log, sightings)
     hits = {name: found for name, found in hits.items() if found[0].doubt < _GUESS} or hits
     follow_ons = {other for name in hits for other in signs()[name].leads_to}
     roots = sorted(hits.keys() - follow_ons, key=lambda name: (hits[name][0], name))
@@ -104,6 +110,7 @@ def _sight(log: Log) -> dict[Phrase, list[Match]]:
     phrases = {p for each in patterns for p in (each.phrase, *each.needs, *each.forbids)}
     look_alikes = (pattern for each in signs().values() for pattern in each.look_alikes)
     phrases |= {p for each in look_alikes for p in (*each.needs, *each.forbids)}
+    phrases |= {phrase for each in signs().values() for phrase in each.dies_of}
     return search(log.folded, [*phrases | set(map(parse_phrase, (_SUCCESS, _CARD_RAN)))])
 
 
@@ -119,7 +126,7 @@ def _hits(problem: str, sightings: dict[Phrase, list[Match]], log: Log) -> Itera
                 continue
             if not _QUOTED_CODE.search(before := log.before(start)):
                 is_warning = bool(_WARNING.search(before.rpartition("Error: ")[2]))
-                is_remark = is_warning or _is_in_passing(problem, pattern, end, log)
+                is_remark = is_warning or _is_in_passing(problem, pattern, (start, end), log)
                 doubt = _CONFIDENCES.index(pattern.confidence)
                 yield _Hit(is_warning, doubt, (start, end), is_remark)
 
@@ -148,31 +155,48 @@ def _is_whole(pattern: Pattern, match: Match, log: Log) -> bool:
     return True
 
 
-def _is_in_passing(problem: str, pattern: Pattern, end: int, log: Log) -> bool:
-    """Said before anything had failed, and not as an error."""
-    if not signs()[problem].is_survivable or pattern.needs:
+def _is_in_passing(problem: str, pattern: Pattern, span: Span, log: Log) -> bool:
+    """Only logged, or said before anything had failed and not as an error."""
+    if signs()[problem].dies_of:
+        return True
+    if not signs()[problem].is_survivable:
         return False
-    if pattern.confidence == "certain" and not _FALLS_BACK.match(log.after(end)):
+    if _LOGGED.match(next(log.lines(*span)).text):
+        return True
+    if pattern.needs:
         return False
-    index = log.index(end - 1) + 2
+    if pattern.confidence == "certain" and not _FALLS_BACK.match(log.after(span[1])):
+        return False
+    index = log.index(span[1] - 1) + 2
     return not _FAILED.search(log.text, max(index - _LOOK_BACK, 0), index)
 
 
 def _without_bystanders(
-    hits: dict[str, list[_Hit]], log: Log, *, card_ran: bool
+    hits: dict[str, list[_Hit]], log: Log, sightings: dict[Phrase, list[Match]]
 ) -> dict[str, list[_Hit]]:
     """A remark is only a guess if the program went on, and died of something else."""
     from engine.problems.key_line import last_exception, last_failure
 
+    card_ran = parse_phrase(_CARD_RAN) in sightings
+    errors = {
+        name for name in hits for hit in hits[name] if not hit.is_remark and hit.doubt < _GUESS
+    }
+
     def is_bystander(problem: str, found: list[_Hit]) -> bool:
         if not all(hit.is_remark for hit in found):
             return False
-        is_survivable = signs()[problem].is_survivable
-        death = (last_failure if is_survivable else last_exception)(log.text)
+        own = signs()[problem]
+        death = (last_failure if own.is_survivable else last_exception)(log.text)
         if not death or max(log.lines(*found[-1].span)).number >= death.number:
             return False
-        is_related = _ABOUT_THE_CARD.search(_FOLDERS.sub("", death.text))
-        return (is_survivable and card_ran) or not is_related
+        if own.dies_of:
+            return not any(phrase in sightings for phrase in own.dies_of)
+        has_led_on = not errors.isdisjoint(own.leads_to)
+        if has_led_on and not own.is_survivable:
+            return False
+        if own.is_survivable and (card_ran or (errors and not has_led_on)):
+            return True
+        return not _ABOUT_THE_CARD.search(_NAMES.sub("", death.text))
 
     return {
         name: [hit._replace(doubt=_GUESS) for hit in found] if is_bystander(name, found) else found

@@ -6,7 +6,10 @@ from engine.problems.log import LONGEST_QUOTE, Line
 
 _END = 1 << 18  # characters that are looked at: what stopped the work is near the end
 
-_EXCEPTION = re.compile(r"(?:^|[\s\]:|│])[\w.]{0,120}(?:Error|Exception)(?:: ?\S|:? *$)")
+_EXCEPTION = re.compile(
+    r"(?:^|[\s\]:|│])[\w.]{0,120}(?:Error|Exception)(?:: ?\S|:? *$)"
+    r"|^(?:[a-z_]\w{0,30}\.){1,6}[A-Z][a-z]\w{0,60}: |^(?:KeyboardInterrupt|StopIteration)$"
+)
 _CMAKE_ERROR = re.compile("CMake Error")
 _BAD_COMMAND = re.compile(
     r"\.py: error: |can't open file|command not found|is not recognized as|不是内部或外部命令"
@@ -47,23 +50,27 @@ def key_line(text: str) -> Line | None:
 
 
 def last_exception(text: str) -> Line | None:
-    return _last(_EXCEPTION, text, 1)
+    return _last(_EXCEPTION, _end_of(text), 1)
 
 
 def last_failure(text: str) -> Line | None:
     """The last exception, else CMake's error, a mistyped command, or a cut-off traceback."""
-    kinds = ((_EXCEPTION, 1), (_CMAKE_ERROR, 4), (_BAD_COMMAND, 1), (_TRACEBACK, 100))
-    return next(filter(None, (_last(kind, text, length) for kind, length in kinds)), None)
-
-
-def _last(kind: re.Pattern[str], text: str, length: int) -> Line | None:
-    """As one line: that many, from the last one of this kind."""
     lines = _end_of(text)
-    for at in reversed(range(len(lines))):
-        number, line = lines[at]
-        if kind.search(line) and not _NOTICE.search(line[:200]):
-            return Line(number, " ".join(each.text for each in lines[at : at + length]))
-    return None
+    kinds = ((_EXCEPTION, 1), (_CMAKE_ERROR, 4), (_BAD_COMMAND, 1), (_TRACEBACK, 100))
+    return next(filter(None, (_last(kind, lines, length) for kind, length in kinds)), None)
+
+
+def _last(kind: re.Pattern[str], lines: list[Line], length: int) -> Line | None:
+    """As one line: that many, from the last one of this kind. A relay is the last resort."""
+    places = [
+        at
+        for at, (_number, line) in enumerate(lines)
+        if kind.search(line) and not _NOTICE.search(line[:200])
+    ]
+    if not places:
+        return None
+    at = max(places, key=lambda at: (not _RELAY.search(lines[at].text), at))
+    return Line(lines[at].number, " ".join(each.text for each in lines[at : at + length]))
 
 
 def _end_of(text: str) -> list[Line]:

@@ -48,6 +48,7 @@ class Signs(NamedTuple):
     look_alikes: tuple[Pattern, ...]  # cancel a match that they overlap
     leads_to: tuple[str, ...]  # problems that are only follow-on errors of this one
     is_survivable: bool  # programs often mention it in passing, and go on
+    dies_of: tuple[Phrase, ...]  # if any, the only failures that it can end in
 
 
 @cache
@@ -59,6 +60,7 @@ def signs() -> dict[str, Signs]:
             tuple(_pattern(text, "certain") for text in table.get("look_alikes", ())),
             tuple(table.get("leads_to", ())),
             table.get("is_survivable", False),
+            tuple(map(parse_phrase, table.get("dies_of", ()))),
         )
         for problem, table in _tables().items()
         if problem != "lists"

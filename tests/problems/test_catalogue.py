@@ -36,7 +36,8 @@ def test_no_sign_has_a_misspelt_field():
     paths = (path for path in (RESOURCES / "problems/signs").iterdir() if path.stem != "lists")
     tables = (each for path in paths for each in tomllib.loads(path.read_text("utf-8")).values())
     used = {key for table in tables for key in table}
-    assert used == {"certain", "likely", "guess", "look_alikes", "leads_to", "is_survivable"}
+    tiers = {"certain", "likely", "guess"}
+    assert used == tiers | {"look_alikes", "leads_to", "is_survivable", "dies_of"}
 
 
 def test_wording_a_finding_loads_nothing_of_the_search():

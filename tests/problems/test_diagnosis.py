@@ -83,6 +83,82 @@ def test_a_remark_in_passing_is_no_cause_of_an_unrelated_failure(remark):
     assert problems(f"{remark}\nValueError: no GPU to use") == problems(remark) != []
 
 
+JAX_ERRORS = [
+    "AttributeError: module 'jax.interpreters.xla' has no attribute 'DeviceArray'",
+    "ImportError: cannot import name 'linear_util' from 'jax' (/envs/gpu/jax/__init__.py)",
+]
+NO_RUNTIME = "W dso_loader.cc:66] dlerror: libcudart.so.11.0: cannot open shared object file"
+NO_PROVIDER = (
+    "[E:onnxruntime:Default, provider_bridge_ort.cc:1480] [ONNXRuntimeError] : 1 : FAIL : Failed "
+    "to load library libonnxruntime_providers_cuda.so with error: libcufft.so.10: cannot open "
+    "shared object file"
+)
+NUMPY_BANNER = (
+    "A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.0.0 as it may crash.\n"
+    "Traceback (most recent call last):\nAttributeError: _ARRAY_API not found"
+)
+SURVIVED = {
+    NO_RUNTIME: "RuntimeError: operation cusolverDnCreate(&handle) failed on the GPU",
+    "W dso_loader.cc:64] Could not load dynamic library 'libcuda.so.1'": "ValueError: no GPU",
+    NO_PROVIDER: "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded.",
+    "EP Error cuda_call.cc:121 CUDA failure 35": "ValueError: no GPU to use",
+    NUMPY_BANNER: "ImportError: numpy.core.multiarray failed to import",
+}
+
+
+@pytest.mark.parametrize("remark", SURVIVED)
+def test_what_a_program_survived_is_a_cause_only_if_it_then_died_of_that(remark):
+    unrelated = [
+        "KeyError: 'device'",
+        "AttributeError: 'Namespace' object has no attribute 'gpu'",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'kernel.npy'",
+        "gym.error.NameNotFound: Environment Pong doesn't exist.",
+        "ValueError: bad label\ntorch.distributed.elastic.multiprocessing.errors.ChildFailedError:",
+    ]
+    assert [each for each in unrelated if problems(f"{remark}\n{each}")] == []
+    assert problems(f"{remark}\n{SURVIVED[remark]}") == problems(remark) != []
+
+
+@pytest.mark.parametrize("remark", ["", *SURVIVED])
+def test_what_a_program_survived_gives_way_to_the_known_error_that_it_died_of(remark):
+    assert problems(f"{remark}\nRuntimeError: CUDA out of memory.") == ["out-of-memory"]
+    for error in JAX_ERRORS:
+        assert problems(f"{remark}\n{error}") == ["framework-version-unfit"]
+
+
+@pytest.mark.parametrize(
+    "error", [JAX_ERRORS[0], "ModuleNotFoundError: No module named 'xformers'"]
+)
+def test_a_failed_import_is_the_cause_of_a_later_error_only_if_python_chains_the_two(error):
+    later = "ValueError: bad label"
+    chained = f"During handling of the above exception, another exception occurred:\n{later}"
+    assert problems(f"{error}\n{later}") == []
+    assert problems(f"{error}\n{chained}") == problems(error) != []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "NameError: name 'file_ext' is not defined",
+        "AttributeError: module 'blur_kernel' has no attribute 'make'",
+        "AttributeError: module 'torchmetrics' has no attribute 'F1'",
+        "AttributeError: partially initialized module 'jax' has no attribute 'numpy'",
+        "ImportError: cannot import name 'load' from 'torch_utils' (/a/torch_utils.py)",
+        "ModuleNotFoundError: No module named 'models.apex'",
+        "ImportError: libcamera_plugin.so: cannot open shared object file",
+        "error: <urlopen error [Errno 110] Connection timed out>",
+    ],
+)
+def test_the_shape_of_a_known_error_is_no_cause_with_another_name_in_it(error):
+    assert problems(error) == []
+
+
+def test_a_raised_error_stays_the_cause_of_what_fails_after_it():
+    raised = "E   ImportError: libcudart.so.12: cannot open shared object file"
+    later = "RuntimeError: Engine core initialization failed."
+    assert problems(f"{raised}\n{later}") == ["cuda-runtime-library-not-found"]
+
+
 def test_a_warning_of_a_missing_compiler_explains_a_traceback_that_is_cut_off():
     log = (
         "UserWarning: a was requested, but nvcc was not found.\nTraceback (most recent call last):"
