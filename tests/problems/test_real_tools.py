@@ -92,7 +92,8 @@ def test_the_linker_misses_a_library(text, flags, problems):
         ("libcudnn.so.4", ["cudnn-not-found"]),
         ("libcudnn_ops_infer.so.4", ["cudnn-sublibrary-not-found"]),
         ("libcuda.so.4", ["driver-missing"]),
-        ("libnvinfer.so.4", []),
+        ("libnvinfer.so.4", ["tensorrt-not-found"]),
+        ("libpng.so.4", []),
     ],
 )
 def test_the_loader_misses_a_library(library, problems):
