@@ -66,7 +66,8 @@ def test_the_project_gets_its_own_time_and_the_framework_its_own(publish):
     publish("late", "2.0", "2026-03-01")
     chosen, found = resolved(Requirement("late"), Requirement("unheard-of", is_guess=True))
     wanted = {"numpy": "1.19", "sympy": "1.12", "setuptools": "1.0", "late": "1.0"}
-    assert wanted.items() <= chosen.items() and found.departures == []
+    assert wanted.items() <= chosen.items()
+    assert [(each.what, each.chosen) for each in found.departures] == [("unheard-of", "nothing")]
 
 
 def test_a_pin_without_a_wheel_for_this_python_moves_to_the_nearest_with_one(publish):
@@ -95,6 +96,24 @@ def test_an_old_release_gets_the_bound_that_it_forgot(publish, pin, own, gets):
         publish("protobuf", new, "2020-01-01")
     chosen, found = resolved(Requirement("tensorboardx", pin), Requirement("protobuf", own))
     assert (chosen["protobuf"], found.departures) == (gets, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "numpy", "gets"),
+    [
+        ("opencv-python", "", ("4.5.1.48", "1.22")),
+        ("opencv-python", ">=2", ("4.10.0.84", "2.0")),
+        ("timm", "", ("0.4.5", "1.22")),
+    ],
+)
+def test_a_pin_moves_on_only_where_its_forgotten_bound_cannot_hold(publish, name, numpy, gets):
+    releases = ("0.3.2", "0.4.5", "0.9") if name == "timm" else ("4.5.1.48", "4.10.0.84", "4.11")
+    for version, day in zip(releases, ("2021-01-01", "2025-01-01", "2025-01-02"), strict=True):
+        publish(name, version, day, requires=["numpy"])
+    asked = Requirement(name, f"=={releases[0]}"), Requirement("numpy", numpy)
+    chosen, found = resolved(*asked, day=date(2024, 9, 1))
+    assert (chosen[name], chosen["numpy"]) == gets
+    assert [each.what for each in found.departures] == [name] * (gets[0] != releases[0])
 
 
 def test_junk_in_a_frozen_list_is_left_out_but_not_what_the_project_needs(publish):

@@ -6,7 +6,7 @@ uv's hints name the package that stood in the way. Its release is fixed, so thei
 import contextlib
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -81,7 +81,7 @@ class Packages:
         self._asked: dict[str, tuple[str, str]] = {}  # the limits that gave way, and why
         self._wanted: dict[str, Requirement] = {}
         self._archives: dict[str, Wheel] = {}
-        self._left_out: list[str] = []
+        self._left_out: list[Requirement] = []
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
     def resolve(
@@ -110,27 +110,33 @@ class Packages:
         provided, failure = set(provided), None
         for _try in range(_MOST_TRIES):
             try:
-                wheels = self._resolver.resolve(
-                    [_text(each) for each in self._wanted.values()],
-                    [name + limit for name, limit in self._limits.items() if limit],
-                    installed,
-                    dates=self._dates(),
-                    without=[*provided, *self._archives],
-                )
+                wheels = self._attempt(provided, installed)
             except Unresolvable as error:
                 failure = error
                 if not self._give_way(error.details.partition("cause:")[2]):
                     break
             else:
-                if self._add_unsaid({**wheels, **self._archives}):
+                chosen = {**wheels, **self._archives}
+                if self._keep_unsaid(chosen, lambda: self._attempt(provided, installed)):
                     continue
                 self._asked = locked | self._asked
                 return Resolution(wheels, self._archives, list(self._departures(wheels)))
         assert failure
         raise failure
 
-    def _add_unsaid(self, chosen: Mapping[str, Wheel]) -> bool:
-        """Whether a bound was broken. Each is added once, so that it can give way like any."""
+    def _attempt(
+        self, provided: Iterable[str], installed: Mapping[str, Version]
+    ) -> dict[str, Wheel]:
+        return self._resolver.resolve(
+            [_text(each) for each in self._wanted.values()],
+            [name + limit for name, limit in self._limits.items() if limit],
+            installed,
+            dates=self._dates(),
+            without=[*provided, *self._archives],
+        )
+
+    def _keep_unsaid(self, chosen: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
+        """Whether a bound was broken. If it cannot hold, the releases that need it move on."""
 
         def is_met(text: str) -> bool:
             each = Release(text)
@@ -138,12 +144,26 @@ class Packages:
 
         for bound, releases in self._unsaid.items():
             name, _less, version = bound.partition("<")
-            limit = self._limits.get(name, "")
-            is_broken = name in chosen and not is_met(bound) and any(map(is_met, releases))
-            if is_broken and not _is_exact(limit):
-                self._limits[name] = f"{limit},<{version}".lstrip(",")
-                return bool(self._unsaid.pop(bound))
+            limit, old = self._limits.get(name, ""), list(filter(is_met, releases))
+            is_pinned = _is_exact(limit) and name not in self._asked
+            if name not in chosen or is_met(bound) or not old or is_pinned:
+                continue
+            self._unsaid[bound] = [each for each in releases if each not in old]
+            self._limits[name] = f"{limit},<{version}".lstrip(",")
+            try:
+                attempt()
+            except Unresolvable:
+                self._limits[name] = limit
+                self._move_on(old, f"{name} {chosen[name].version}")
+            return True
         return False
+
+    def _move_on(self, releases: Iterable[str], beside: str) -> None:
+        why = _("Its earlier releases do not work with {name}.").format(name=beside)
+        for found in filter(None, (re.fullmatch(r"(.+)<([\d.]+)", each) for each in releases)):
+            self._archives.pop(found[1], None)
+            self._change(found[1], f"=={found[2]}.*", why)
+            self._fixed_days[found[1]] = None
 
     def _fix_days(self, installed: Iterable[str]) -> None:
         """What the framework itself needs is of the framework's time, and a pin is of any."""
@@ -174,8 +194,6 @@ class Packages:
         filtered = re.findall(r"`([^`]+)` was filtered by `exclude-newer", said)
         absent = re.findall(r"(\S+) was not found in the|there are no versions of ([\w-]+)", said)
         missing = [name for name in map("".join, absent) if name not in filtered]
-        for name in (n for n in missing if n in self._wanted and self._wanted[n].is_guess):
-            return bool(self._wanted.pop(name))
         if missing:
             return self._leave_out(missing)
         no_wheels = re.findall(r"[Ww]heels (?:are \w+ )?for `([^`]+)`", said)
@@ -189,10 +207,11 @@ class Packages:
         )
 
     def _leave_out(self, names: Iterable[str]) -> bool:
-        spare = {name for name in names if name in self._wanted and self._wanted[name].is_spare}
-        self._wanted = {name: each for name, each in self._wanted.items() if name not in spare}
-        self._left_out += sorted(spare)
-        return bool(spare)
+        """Those that only an import or a frozen list names."""
+        known = [self._wanted[name] for name in dict.fromkeys(names) if name in self._wanted]
+        dropped = [self._wanted.pop(each.name) for each in known if each.is_guess or each.is_spare]
+        self._left_out += dropped
+        return bool(dropped)
 
     def _postpone(self, names: Iterable[str]) -> bool:
         dated = [name for name in names if self._day_of(name)]
@@ -255,7 +274,7 @@ class Packages:
         return True
 
     def _change(self, name: str, limit: str, why: str) -> None:
-        self._asked.setdefault(name, (self._limits[name], why))
+        self._asked.setdefault(name, (self._limits.get(name, ""), why))
         self._limits[name] = limit
         self._fixed_days.pop(name, None)
         self._fixed_days |= {name: None} if _is_exact(limit) else {}
@@ -265,8 +284,11 @@ class Packages:
             chosen = wheels.get(name) or self._archives.get(name)
             if chosen and chosen.version not in SpecifierSet(asked):
                 yield Departure(name, asked.removeprefix("=="), str(chosen.version), why)
-        why = _("It cannot be installed here, and none of the project's code imports it.")
-        yield from (Departure(name, name, _("nothing"), why) for name in self._left_out)
+        for each in self._left_out:
+            why = _("It cannot be installed here, and none of the project's code imports it.")
+            if each.is_guess:
+                why = _("It cannot be installed here. Code that imports it will stop.")
+            yield Departure(each.name, each.name, _("nothing"), why)
 
 
 def _text(requirement: Requirement) -> str:

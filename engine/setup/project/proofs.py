@@ -17,6 +17,7 @@ from engine.model.project import Project
 from engine.model.results import Finding, Proof
 from engine.model.versions import numbers
 from engine.problems.catalogue import finding
+from engine.problems.key_line import last_exception
 from engine.project.reading import names
 from engine.setup.project import sources
 from engine.setup.project.building import Builder
@@ -112,8 +113,8 @@ def _about_uses(faults: list[dict[str, Any]], record: Record, machine: Machine) 
 
 def _exception_in(traceback: str) -> str:
     """Its last line is often only the end of a long advice."""
-    lines = re.findall(r"(?m)^[\w.]+(?:Error|Exception)\b.*", traceback)
-    last = (lines or [traceback.strip().rpartition("\n")[2]])[-1]
+    found = last_exception(traceback)
+    last = found.text if found else traceback.strip().rpartition("\n")[2]
     return re.sub(r" \([^()]*\.py\)$", "", last)[:300].rstrip(". ")
 
 
