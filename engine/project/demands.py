@@ -2,7 +2,7 @@
 
 Their `what` is no package's name: it is a key of removed.toml, IMPORT and a module, SCRIPT and the
 path of a build script, FOLDER and the path of one to download, PART and that of a project
-within this one, CARD or COMPILE.
+within this one, HEADERS and a library, CARD, COMPILE, BFLOAT16 or AUTOCAST.
 """
 
 import tomllib
@@ -12,8 +12,10 @@ from typing import NamedTuple
 from engine import RESOURCES
 
 IMPORT, SCRIPT, FOLDER, CARD = "import ", "./", "#include ", "compute capability"
-COMPILE, PART = "torch.compile", "--dir "
-ON_TRITON, FLASH = ("triton", "mamba_ssm"), "flash_attn"
+COMPILE, PART, HEADERS = "torch.compile", "--dir ", "C++ "
+BFLOAT16, AUTOCAST = "torch.bfloat16", "torch.autocast(bfloat16)"
+# gsplat has no Triton, but from 1.0 on cg::labeled_partition, which needs the same cards.
+ON_TRITON, FLASH = ("triton", "mamba_ssm", "liger_kernel", "gsplat"), "flash_attn"
 
 
 class Removed(NamedTuple):
@@ -22,6 +24,9 @@ class Removed(NamedTuple):
     word: str
     find: str
     instead: str = ""
+    of: str = ""
+    package: str = ""
+    sure: bool = False
 
 
 @cache

@@ -25,6 +25,14 @@ HEADERS = {
     "setup.py": SETUP.format("include_dirs=['third_party/eigen-3']"),
     "a.cu": "#include <Eigen/Dense>",
 }
+OWN_HEADERS = {"setup.py": SETUP.format(""), "a.cu": "", "a.h": "#include <boost/any.hpp>"}
+BY_NAME = {"train.py": "import torch\nimport_module('nets.' + name)", "nets/a.py": "import triton"}
+FALLBACK = "try:\n    import flash_attn_interface\nexcept ImportError:\n    import flash_attn"
+DETR = "if float(torchvision.__version__[:3]) < 0.7:\n    from torchvision.ops import _new"
+OPERATION = {
+    "train.py": "import tensorflow as tf\ntf.load_op_library('ops/near.so')",
+    "ops/make.sh": "g++ -shared near.cpp -o near.so",
+}
 MISSING, SCRIPT = ["project-package-missing"], ["project-script-not-run"]
 OUTDATED, CARD = ["project-outdated"], ["project-needs-newer-card"]
 
@@ -74,12 +82,83 @@ def errors(plan):
         ("torch==2.4.1", HEADERS | {"a.cu": ""}, RTX_3090, []),
         ("torch==2.4.1", KNN | {"train.py": "import knn.near"}, RTX_3090, []),
         ("torch==2.4.1 kaolin", "import torch", RTX_3090, []),
+        ("torch==2.4.1", OWN_HEADERS, RTX_3090, ["project-folder-missing"]),
+        ("torch==2.4.1", OWN_HEADERS | {"setup.py": SETUP.format("['boost']")}, RTX_3090, []),
+        ("torch==2.4.1", OWN_HEADERS | {"a.h": "#ifdef A\n#include <boost/a>"}, RTX_3090, []),
+        ("torch==2.4.1", BY_NAME, GTX_1080, CARD),
+        ("torch==2.4.1", BY_NAME | {f"nets/m{n}.py": "" for n in range(9)}, GTX_1080, []),
+        ("torch==2.4.1", {"train.py": "def f():\n import a", "a.py": FALLBACK}, GTX_1080, CARD),
+        ("torch==2.4.1", "load(attn_implementation='flash_attention_2')", GTX_1080, CARD),
+        ("torch==2.4.1 gsplat", "import gsplat", GTX_1080, CARD),
+        ("torch==2.4.1 gsplat==0.1.11", "import gsplat", GTX_1080, []),
+        ("torch==1.7.1", DETR, RTX_5090, OUTDATED),
+        ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", RTX_5090, OUTDATED),
+        ("torch==1.9.0 basicsr", "import basicsr", RTX_5090, OUTDATED),
+        ("torch==1.9.0", {"train.py": "import basicsr", "basicsr/__init__.py": ""}, RTX_5090, []),
+        ("jax==0.2.20 flax", "from flax import optim", RTX_3090, OUTDATED),
+        ("jax==0.2.20 flax", "from flax import linen as nn", RTX_3090, []),
+        ("tensorflow==2.14.0", OPERATION, RTX_3090, SCRIPT),
     ],
 )
 def test_what_cannot_run_is_an_error_of_the_plan(tmp_path, listed, files, card, problems):
     project = asks(tmp_path, listed, files)
     assert errors(planned(project, card)) == problems
     assert errors(planned(project_from(project_fields(project)), card)) == problems
+
+
+CAST = "with torch.autocast('cuda', dtype=torch.bfloat16): ..."
+SETTING = {"train.py": "import torch", "configs/a.yaml": "trainer:\n  precision: 'bf16-mixed'"}
+RTX_2080 = "RTX 2080 Ti"
+
+
+@pytest.mark.parametrize(
+    ("release", "files", "card", "levels"),
+    [
+        ("2.2.2", CAST, RTX_2080, ["error"]),
+        ("2.2.2", SETTING, RTX_2080, ["error"]),
+        ("2.2.2", "net.to(torch.bfloat16)", RTX_2080, ["warning"]),
+        ("2.3.1", CAST, RTX_2080, ["warning"]),
+        ("2.3.1", CAST, GTX_1080, ["error"]),
+        ("2.3.1", CAST, RTX_3090, []),
+        ("2.3.1", {"run.sh": "python train.py --bf16 True"}, GTX_1080, ["error"]),
+        ("2.3.1", f"if __name__ == '__main__':\n    {CAST}", GTX_1080, ["error"]),
+        ("2.3.1", f"def unused():\n    {CAST}", GTX_1080, []),
+        ("2.3.1", {"tools/label.py": CAST}, GTX_1080, []),
+        ("2.3.1", f"if args.half:\n    for x in y:\n        {CAST}", GTX_1080, []),
+        ("2.3.1", "autocast(dtype=torch.bfloat16, enabled=args.amp)", GTX_1080, []),
+        ("2.3.1", "autocast(\n    dtype=torch.bfloat16,\n    enabled=args.amp)", GTX_1080, []),
+        ("2.3.1", "def f(\n    dtype=torch.bfloat16,\n): ...\nf(1)", GTX_1080, []),
+        ("2.3.1", f"torch.cuda.is_bf16_supported()\n{CAST}", GTX_1080, []),
+        ("2.3.1", SETTING | {"configs/b.yaml": "precision: 32"}, GTX_1080, []),
+        ("2.3.1", {"configs/a.yaml": "bf16: false"}, GTX_1080, []),
+    ],
+)
+def test_bfloat16_counts_where_there_is_no_choice(tmp_path, release, files, card, levels):
+    plan = planned(asks(tmp_path, f"torch=={release}", files), card)
+    assert [each.level for each in plan.warnings if "bfloat16" in each.message] == levels
+
+
+@pytest.mark.parametrize(
+    ("listed", "files", "gets"),
+    [
+        ("torch-geometric==2.2.0", "import torch_geometric", {"torch-scatter", "torch-sparse"}),
+        ("torch-geometric==2.3.0", "from torch_geometric.nn import knn", {"torch-cluster"}),
+        ("spconv", "import spconv", {"spconv-cu118"}),
+        ("git+https://host/spconv.git", "import spconv", {"spconv"}),
+        ("", BY_NAME | {"nets/a.py": "import cupy", "nets/b.py": ""}, {"cupy-cuda11x"}),
+    ],
+)
+def test_what_a_library_needs_to_use_the_card_is_planned(tmp_path, listed, files, gets):
+    plan = planned(asks(tmp_path, f"torch==2.0.1+cu118 {listed}", files), RTX_3090)
+    names = {each.name for each in plan.workload.project.requirements}
+    assert names - {"torch", "torch-geometric"} == gets
+
+
+@pytest.mark.parametrize(("also", "torch"), [("", "1.12.1"), ("-f environment.yml", "1.11.0")])
+def test_a_conda_file_that_the_instructions_pass_over_gives_way(tmp_path, also, torch):
+    steps = f"conda create -n a python=3.8\npip install torch==1.12.1\nconda env update {also}"
+    files = {"README.md": steps, "environment.yml": "dependencies:\n- pytorch=1.11.0"}
+    assert planned(asks(tmp_path, "", files), RTX_3090).stack.framework.version == torch
 
 
 def test_an_open_choice_falls_on_a_release_that_has_what_the_code_uses(tmp_path):

@@ -98,12 +98,21 @@ def test_an_unpinned_package_keeps_what_the_code_uses(tmp_path, listed, code, na
     assert {each.name: each.wants for each in read_project(tmp_path).requirements}[name] == wants
 
 
-@pytest.mark.parametrize(("jax", "wants"), [("jax", "<=0.4.23"), ("jax==0.4.26", "==0.4.26")])
-def test_a_pinned_flax_tells_of_jax_and_tensorflow_for_the_cpu_is_enough(tmp_path, jax, wants):
-    listed, code = f"{jax}\nflax==0.7.4\ntensorflow-cpu", "import jax, flax, tensorflow"
+@pytest.mark.parametrize(
+    ("jax", "flax", "wants"),
+    [
+        ("jax", "0.7.4", "<=0.4.23"),
+        ("jax", "0.9.0", "<=0.4.35"),
+        ("jax==0.4.26", "0.7.4", "==0.4.26"),
+    ],
+)
+def test_a_pinned_flax_tells_of_jax_and_tensorflow_for_the_cpu_is_enough(
+    tmp_path, jax, flax, wants
+):
+    listed, code = f"{jax}\nflax=={flax}\ntensorflow-cpu", "import jax, flax, tensorflow"
     plant(tmp_path, **{"requirements.txt": listed, "train.py": code})
     asked = {each.name: each.wants for each in read_project(tmp_path).requirements}
-    assert asked == {"jax": wants, "flax": "==0.7.4", "tensorflow-cpu": ""}
+    assert asked == {"jax": wants, "flax": f"=={flax}", "tensorflow-cpu": ""}
 
 
 def test_without_any_script_the_modules_near_the_top_are_proved(tmp_path):

@@ -10,7 +10,18 @@ from engine.model.project import Need, Project
 from engine.model.results import Finding
 from engine.model.versions import numbers
 from engine.problems.catalogue import finding
-from engine.project.demands import CARD, FLASH, FOLDER, IMPORT, ON_TRITON, SCRIPT, removed
+from engine.project.demands import (
+    AUTOCAST,
+    BFLOAT16,
+    CARD,
+    FLASH,
+    FOLDER,
+    HEADERS,
+    IMPORT,
+    ON_TRITON,
+    SCRIPT,
+    removed,
+)
 
 NOT_INSTALLED, NOT_COMPILED = "project-package-missing", "project-compile-off"
 _FIRST_CARD = {**dict.fromkeys(ON_TRITON, "7.0"), FLASH: "8.0"}
@@ -44,10 +55,32 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
             yield _error(
                 "project-folder-missing", need, text.format(folder=need.what.removeprefix(FOLDER))
             )
+        elif need.what.startswith(HEADERS):
+            text = _("Its build needs the headers of {name}, which setup does not install.")
+            fix = _("Install them, and add their folder to include_dirs in its setup.py.")
+            message = text.format(name=need.what.removeprefix(HEADERS))
+            yield _error("project-folder-missing", need, message, fix)
+    yield from _about_bfloat16(project, machine, version)
     if scripts := [each for each in project.needs if each.what.startswith(SCRIPT)]:
         text = _("Setup does not run the project's own build scripts: {files}.")
         files = joined(_(", "), (each.what.removeprefix(SCRIPT) for each in scripts))
         yield _error("project-script-not-run", scripts[0], text.format(files=files))
+
+
+def _about_bfloat16(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
+    """Before 8.0 it is emulated, which autocast accepts from PyTorch 2.3 on (is_bf16_supported).
+    Before 7.0, cuBLAS refuses its batched products (pytorch#57773, DeepSpeed#6723)."""
+    needs = [each for each in project.needs if each.what in (AUTOCAST, BFLOAT16)]
+    if not (needs and machine.gpus) or has_card_from((8, 0), machine):
+        return
+    refused = [each for each in needs if each.what == AUTOCAST and numbers(version) < (2, 3)]
+    fix = _("Use float32 there, which takes more of the card's memory.")
+    if refused or not has_card_from((7, 0), machine):
+        text = _("It computes in bfloat16, which this PyTorch cannot do on this card.")
+        yield _error("project-needs-newer-card", (refused or needs)[0], text, fix)
+    else:
+        text = _("It computes in bfloat16, which this card only emulates, slowly.")
+        yield finding("gpu-too-old-for-feature", _at(needs[0], text), level="warning", fix=fix)
 
 
 def gone_from(project: Project, version: str) -> list[Need]:
@@ -56,6 +89,11 @@ def gone_from(project: Project, version: str) -> list[Need]:
 
 
 def _error(problem: str, need: Need, message: str, fix: str = "") -> Finding:
+    return finding(
+        problem, paragraph(_("The project is not ready to run."), _at(need, message)), fix=fix
+    )
+
+
+def _at(need: Need, message: str) -> str:
     text = _("{path}, line {line}: {message}")
-    where = text.format(path=need.file, line=need.line, message=message)
-    return finding(problem, paragraph(_("The project is not ready to run."), where), fix=fix)
+    return text.format(path=need.file, line=need.line, message=message)

@@ -9,7 +9,15 @@ from engine.host import files
 from engine.model.errors import BadInput
 from engine.model.messages import _
 from engine.model.project import Package, Project
-from engine.project.reading import demands, extensions, inference, names, packages, sources
+from engine.project.reading import (
+    demands,
+    extensions,
+    inference,
+    names,
+    packages,
+    precision,
+    sources,
+)
 from engine.project.reading.claims import Claims
 from engine.project.reading.git import Git
 from engine.project.reading.imports import Imports, Modules
@@ -70,21 +78,24 @@ def read_project(folder: Path) -> Project:
     }
     date = git.date() or _date_of_files(tree)
     texts = {file: tree.code(file) for file in imports.main}
+    inference.infer_geometric(claims, imports, date)
     demands.infer_bounds(claims, texts, framework, date)
     outcome = weigh(claims, framework, imports, date, itself | {each.name for each in built})
-    own_builds = extensions.own_builds(tree, imports, built)
-    wants = next((each.wants for each in outcome.requirements if each.name == framework), "")
-    scripts = list(demands.of_scripts(tree, imports, own_builds))
+    loaders = extensions.operation_scripts(tree, imports)
+    own_builds = tuple(dict.fromkeys((*extensions.own_builds(tree, imports, built), *loaders)))
+    scripts = list(demands.of_scripts(tree, imports, own_builds, loaders))
     builders = [file for each in scripts for file in tree.named(parent(each.file), r"build.*\.py")]
     texts |= {file: tree.code(file) for file in builders}
     outcome.needs += (
         *scripts,
         *(demands.of_subprojects(tree) if is_silent else ()),
-        *demands.of_imports(imports, claims.absent, essential),
+        *demands.of_imports(imports, claims.absent, essential, outcome.requirements),
         *demands.of_folders(tree, built, empty),
+        *demands.of_headers(tree, built),
         *demands.of_places(tree, texts, built),
         *demands.of_card(tree),
-        *demands.of_framework(texts, framework, wants, date),
+        *demands.of_framework(texts, framework, outcome.requirements, date),
+        *(precision.of_precision(tree, texts) if framework == "torch" else ()),
     )
     return Project(
         name=tree.root.name,

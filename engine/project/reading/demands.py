@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from engine.host import files
-from engine.model.project import Need, Package, Submodule
+from engine.model.project import Need, Package, Requirement, Submodule
 from engine.project.demands import (
     CARD,
     COMPILE,
     FLASH,
     FOLDER,
+    HEADERS,
     IMPORT,
     ON_TRITON,
     PART,
@@ -21,10 +22,20 @@ from engine.project.demands import (
 from engine.project.reading import names, versions
 from engine.project.reading.claims import Claims, Place, Rank, Use
 from engine.project.reading.imports import Imports, is_main
-from engine.project.reading.tree import Tree, base, is_aside, is_within, join, line_at, parent
+from engine.project.reading.tree import (
+    NATIVE,
+    Tree,
+    base,
+    is_aside,
+    is_within,
+    join,
+    line_at,
+    parent,
+)
 
 _ASKS_FOR_THE_RELEASE = re.compile(r"__version__|hasattr\((torch|jax)|except AttributeError")
-_OTHERS_FOLDER = re.compile(r"['\"]((?:third.?party|3rdparty|extern\w*|deps|vendor)/[\w.-]+)")
+_OTHERS = re.compile(r"third.?party|3rdparty|extern\w*|deps|vendor")
+_OTHERS_FOLDER = re.compile(rf"['\"]((?:{_OTHERS.pattern})/[\w.-]+)")
 _CAPABILITY = re.compile(
     r"compute capability[ of>=≥*]{1,8}(\d\d?\.\d)\** ?(\+|or (higher|later|newer|above|greater))",
     re.IGNORECASE,
@@ -35,15 +46,20 @@ _WITH_CUDA = ("cub", "thrust", "pybind11")  # or with PyTorch
 _CHECKOUT_SECONDS, _MOST_SOURCES = 60, 500
 
 
-def of_imports(imports: Imports, absent: set[str], essential: list[str]) -> Iterator[Need]:
+def of_imports(
+    imports: Imports, absent: set[str], essential: list[str], asked: list[Requirement]
+) -> Iterator[Need]:
     """Those that need a certain card, and those whose package is known to be left out."""
+    early = [e.name for e in asked if e.name == "gsplat" and not versions.agree(e.wants, ">=1")]
     for module, place in imports.reached.items():
         is_absent = module in essential and names.provider(module) in absent
-        if is_absent or module in (*ON_TRITON, FLASH):
+        if is_absent or (module in (*ON_TRITON, FLASH) and module not in early):
             yield Need(IMPORT + module, "", place.file, place.line)
 
 
-def of_scripts(tree: Tree, imports: Imports, scripts: tuple[str, ...]) -> Iterator[Need]:
+def of_scripts(
+    tree: Tree, imports: Imports, scripts: tuple[str, ...], loaders: dict[str, str]
+) -> Iterator[Need]:
     """Those beside a module that some script imports, until the user has run them."""
     for script in (each for each in scripts if not each.endswith(".py")):
         folder = parent(script)
@@ -53,6 +69,7 @@ def of_scripts(tree: Tree, imports: Imports, scripts: tuple[str, ...]) -> Iterat
             if is_within(each, folder) and base(each) != "__init__.py"
         )
         user = next((each for each in users if folder != "." or ".so" in tree.code(each)), "")
+        user = user or loaders.get(script, "")
         if user and not _is_built(tree, folder):
             yield Need(SCRIPT + script, "", user, 1)
 
@@ -75,6 +92,27 @@ def _is_included(tree: Tree, folder: str, library: str) -> bool:
     sources = (file for each in tree.below(folder) for file in tree.named(each, _SOURCE))
     texts = map(tree.code, islice(sources, _MOST_SOURCES))
     return library not in _WITH_CUDA and any(map(include.search, texts))
+
+
+def of_headers(tree: Tree, built: list[Package]) -> Iterator[Need]:
+    """A library that its authors had installed, and of which its build says nothing."""
+    for package in (each for each in built if each.compiles and each.kind == "setup"):
+        said = f"{tree.code(package.file)} {tree.code('.gitmodules')}".lower()
+        lacking = {k: name for k, name in names.headers().items() if name.lower() not in said}
+        sources = (
+            join(folder, name)
+            for folder in tree.below(package.folder)
+            if tree.named(folder, _SOURCE) and not is_aside(folder)
+            if not _OTHERS.search(folder.removeprefix(package.folder))
+            for name in sorted(files.names(tree.root / folder))
+            if name.endswith((*NATIVE, ".h", ".cuh", ".hpp"))
+        )
+        for file in islice(sources, _MOST_SOURCES):
+            text = re.split(r"(?m)^# *if(?:def)? ", tree.code(file), maxsplit=1)[0]
+            for start, name in lacking.items():
+                if (at := f"\n{text}".find(f"\n#include <{start}")) >= 0:
+                    yield Need(HEADERS + name, "", file, line_at(text, at))
+                    return
 
 
 def of_places(tree: Tree, texts: dict[str, str], built: list[Package]) -> Iterator[Need]:
@@ -122,13 +160,18 @@ def _is_built(tree: Tree, folder: str) -> bool:
     )
 
 
-def of_framework(texts: dict[str, str], framework: str, wants: str, date: str) -> Iterator[Need]:
+def of_framework(
+    texts: dict[str, str], framework: str, asked: list[Requirement], date: str
+) -> Iterator[Need]:
     """What was gone from the authors' own release can only stand in code that never runs."""
     for file in [file for file, text in texts.items() if f"{COMPILE}(" in text][:1]:
         yield Need(COMPILE, "", file, line_at(texts[file], texts[file].index(f"{COMPILE}(")))
+    wants = next((each.wants for each in asked if each.name == framework), "")
+    from_pypi = {"", *(each.name for each in asked if not each.url)}
     for name, row in removed().items():
         is_late = not versions.is_pin(wants) and int(date[:4] or 0) > row.year + 1
-        if not (name.startswith(framework) and versions.agree(wants, f"<{row.gone}")):
+        applies = (row.of or name).startswith(framework) and row.package in from_pypi
+        if not (applies and versions.agree(wants, f"<{row.gone}")):
             continue
         for file, line in islice(_uses(row, texts, is_late), 1):
             yield Need(name, f"<{row.gone}", file, line)
@@ -148,15 +191,14 @@ def infer_bounds(claims: Claims, texts: dict[str, str], framework: str, date: st
 def _uses(row: Removed, texts: dict[str, str], is_late: bool) -> Iterator[tuple[str, int]]:
     for file, text in texts.items():
         for found in re.finditer(f"(?m)^{row.find}", text) if row.word in text else ():
-            is_import = found[0].startswith(("from ", "import "))
-            if is_import or not (is_late or _is_idle(file, found, texts)):
+            is_sure = row.sure or found[0].startswith(("from ", "import "))
+            is_guarded = not is_sure and _ASKS_FOR_THE_RELEASE.search(text)
+            if is_sure or not (is_late or is_guarded or is_idle(file, found, texts)):
                 yield file, line_at(text, found.start())
 
 
-def _is_idle(file: str, use: re.Match[str], texts: dict[str, str]) -> bool:
-    """In a function or class that nothing names, or beside a way round it."""
-    if _ASKS_FOR_THE_RELEASE.search(use.string):
-        return True
+def is_idle(file: str, use: re.Match[str], texts: dict[str, str]) -> bool:
+    """In a function or class that nothing names."""
     above = re.findall(r"(?m)^(?:(?:def|class|if(?= __name__)) (\w+)|\w)", use.string[: use.end()])
     if above[-1:] in (["__name__"], ["main"]):  # a module's trial of itself
         return not is_main(file)

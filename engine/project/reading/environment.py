@@ -17,7 +17,7 @@ def is_environment(text: str) -> bool:
     return bool(re.search(r"^ {0,4}[\"']?dependencies[\"']?\s*:", text, re.MULTILINE))
 
 
-def read_environment(claims: Claims, file: str) -> None:
+def read_environment(claims: Claims, file: str, *, is_left_over: bool) -> None:
     entries = _entries(file, claims.tree.text(file))
     conda = [text for keys, _line, text in entries if keys == ["dependencies"]]
     has_prefix = any(keys == ["prefix"] for keys, _line, _text in entries)
@@ -28,6 +28,8 @@ def read_environment(claims: Claims, file: str) -> None:
         pinned == len(conda) and any(text.startswith(("ca-cert", "openssl")) for text in conda)
     )
     place = Place(file, 1, Rank.EXPORT if is_exported or has_prefix else Rank.ENVIRONMENT)
+    if is_left_over and not is_exported:
+        place = replace(place, rank=Rank.SUBPACKAGE)
     if is_exported:
         message = _(
             "{path} is an export. Of its conda packages, only those imported are installed."

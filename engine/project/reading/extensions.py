@@ -130,6 +130,21 @@ def own_builds(tree: Tree, imports: Imports, built: list[Package]) -> tuple[str,
     return tuple(file for file in files if CALLS_NVCC.search(tree.code(file)))
 
 
+def operation_scripts(tree: Tree, imports: Imports) -> dict[str, str]:
+    """Those that build a library of TensorFlow's operations, and the module that loads it."""
+    loaded = {
+        name: file for file in imports.loading for name in re.findall(r"\w+\.so\b", tree.code(file))
+    }
+    folders = tree.folders if loaded else ()
+    scripts = [file for each in folders for file in tree.named(each, r".*\.sh|makefile")]
+    return {
+        script: loaded[name]
+        for script in scripts[:_MOST_FAR]
+        for name in re.findall(r"-o \S*?(\w+\.so)\b", tree.code(script))
+        if name in loaded
+    }
+
+
 def _above(folder: str) -> tuple[str, ...]:
     return folder, parent(folder), parent(parent(folder))
 

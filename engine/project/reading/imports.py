@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from engine.project.demands import FLASH
 from engine.project.reading import names
 from engine.project.reading.claims import Place, Rank
 from engine.project.reading.tree import Tree, base, is_aside, join, line_at, parent
 
 MOST_FILES = 1000
+_FEW = 6  # modules to choose from by name: each of them is then likely to run
 
 _IMPORT = re.compile(
     r"\n([ \t]*)(?:import ([\w., ]+)|from ([\w.]+) import (\([^()]*\)|[\w, ]*))", re.ASCII
@@ -20,7 +22,8 @@ _MAIN = re.compile(r"(?:train|main|run)\w*\.py|\w*_train\.py|__main__\.py")
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")
-_TENSORBOARD = re.compile(r" torch\.utils(\.| import .*)tensorboard\b")
+_BY_NAME = re.compile(r"""['"](\w[\w.]*)\.['"{%]""")  # "models." + name
+_LAST_RESORT = re.compile(r"\nexcept\b.*:(\n[ \t]*(#.*)?)*$")
 _OLD_TENSORFLOW = re.compile(r"tf\.(?:contrib\.|placeholder\(|Session\(|variable_scope\()")
 
 
@@ -33,6 +36,8 @@ class Imports:
     files: set[str] = field(default_factory=set)
     main: list[str] = field(default_factory=list)  # of those, what a main script or package loads
     compiling: set[str] = field(default_factory=set)  # of those, the ones that may compile
+    chosen: list[str] = field(default_factory=list)  # may be imported by a name in the settings
+    loading: list[str] = field(default_factory=list)  # load TensorFlow's custom operations
     words: set[str] = field(default_factory=set)  # of the imported names and of sys.path's entries
     old_tensorflow: Place | None = None
 
@@ -92,6 +97,7 @@ class Modules:
         self._follow(later, list(roots), beyond)
         found.reached = beyond.needed
         self._follow(entries, roots, found)
+        self._follow(list(found.chosen), roots, found)
         return found
 
     def follow_lines(self, lines: list[tuple[Place, str]], found: Imports) -> None:
@@ -128,12 +134,24 @@ class Modules:
                         later += own
                 elif not names.is_standard(top):
                     seen.add(top)
-                    if is_top and top not in found.needed:
+                    is_sure = is_top or (top == FLASH and _is_last_resort(text, offset))
+                    if is_sure and top not in found.needed:
                         found.needed[top] = Place(file, line_at(text, offset), Rank.INFERRED)
-            found.anywhere.update(seen)
-            if "tensorflow" in seen:
-                found.old_tensorflow = found.old_tensorflow or _old_tensorflow(file, text)
+            _count(file, text, seen, found)
+            for choice in self._by_name(text, [start, *roots]):
+                found.chosen += choice
+                waiting += ((each, start) for each in choice if len(choice) == 1)
+                later += choice if len(choice) <= _FEW else ()
         return later
+
+    def _by_name(self, text: str, roots: list[str]) -> Iterator[list[str]]:
+        """The modules of each folder from which a setting chooses one to import."""
+        named = _BY_NAME.findall(text)[:20] if "import_module(" in text else ()
+        for package in dict.fromkeys(named):
+            folders = (join(root, package.replace(".", "/")) for root in roots)
+            for folder in islice((each for each in folders if each in self.folders), 1):
+                below = self.tree.below(folder)
+                yield [f for each in below for f in self.tree.named(each, r"(?!__).*\.py")]
 
     def _added(self, file: str, text: str, found: Imports) -> Iterator[str]:
         """The folders that the file puts on sys.path."""
@@ -175,6 +193,18 @@ def is_main(file: str) -> bool:
     return bool(_MAIN.fullmatch(base(file)))
 
 
+def _count(file: str, text: str, modules: set[str], found: Imports) -> None:
+    found.anywhere.update(modules)
+    if "tensorflow" in modules:
+        found.old_tensorflow = found.old_tensorflow or _old_tensorflow(file, text)
+        found.loading += [file] if "load_op_library(" in text else ()
+
+
+def _is_last_resort(text: str, offset: int) -> bool:
+    """As the second FlashAttention stands in for the third."""
+    return bool(_LAST_RESORT.search(text, max(offset - 300, 0), offset))
+
+
 def _old_tensorflow(file: str, text: str) -> Place | None:
     old = "compat.v1" not in text and _OLD_TENSORFLOW.search(text)
     return Place(file, line_at(text, old.start()) - 1, Rank.INFERRED) if old else None
@@ -193,8 +223,7 @@ def _statements(text: str) -> Iterator[tuple[int, bool, str, list[str]]]:
         last = found.start()
         if quotes % 2:
             continue
-        if _TENSORBOARD.search(found[0]):  # PyTorch leaves these to its users to install
-            yield from ((found.start(), not found[1], each, []) for each in ("tensorboard", "six"))
+        yield from ((found.start(), not found[1], each, []) for each in names.brought_by(found[0]))
         if found[3]:
             yield found.start(), not found[1], found[3], re.findall(r"\w+", found[4])
         for each in filter(str.strip, (found[2] or "").split(",")):

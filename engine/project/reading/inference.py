@@ -17,13 +17,17 @@ _BUILT_ON = {
     "tensorflow": ("tensorflow", "keras"),
 }
 _BROUGHT = ("google", "functorch", "caffe2")  # by a framework
-# These use a framework's internals and set no upper bound: their releases, and the framework of
-# their time.
+# These use a framework's internals and set no upper bound: their releases, and the last framework
+# that still has those. Flax's are where a small network stops training, with PyPI's wheels.
+_FLAX = {
+    "<0.6.9": "0.4.13",
+    "<0.7.5": "0.4.23",
+    "<0.8": "0.4.24",
+    "<0.8.3": "0.4.30",
+    "<0.10": "0.4.35",
+}
 _TOLD_BY = {
-    "jax": (
-        "flax",
-        {"<0.7": "<=0.4.13", "<0.8": "<=0.4.23", "<0.9": "<=0.4.30", "<0.10.3": "<0.5"},
-    ),
+    "jax": ("flax", {old: f"<={last}" for old, last in _FLAX.items()}),
     "torch": ("timm", {"<0.4": "<1.9"}),
 }
 _LIMIT = re.compile(r"^([a-z]+)_(min|max)(?:imum_version)? = ['\"]([\w.]+)", re.I | re.M)
@@ -128,6 +132,16 @@ def infer_imports(claims: Claims, imports: Imports, own: set[str], anywhere: set
             claims.note(place, message.format(module=module))
             claims.absent |= set() if is_open or module in _BROUGHT else {names.provider(module)}
     return [module for module in foreign if module in imports.essential]
+
+
+def infer_geometric(claims: Claims, imports: Imports, date: str) -> None:
+    """Before 2.3, torch-geometric imports two packages that it does not ask for."""
+    said = (each.asked.wants for each in claims.found if each.asked.name == "torch-geometric")
+    pin = next(filter(versions.is_pin, said), "")
+    is_old = versions.agree(pin, "<2.3") if pin else "" < date < "2023-03-23"
+    if is_old and (place := imports.needed.get("torch_geometric")):
+        for name in ("torch-scatter", "torch-sparse"):
+            claims.found.append(Claim(place, Requirement(name, is_guess=True)))
 
 
 def _is_like(module: str, declared: set[str]) -> bool:

@@ -77,6 +77,17 @@ def provider(module: str) -> str:
     return family(of_module(module) or normal(module))
 
 
+def brought_by(statement: str) -> list[str]:
+    rows = _table()["brings"].items() if " torch" in statement else ()
+    return [
+        module for pattern, modules in rows if re.search(pattern, statement) for module in modules
+    ]
+
+
+def headers() -> dict[str, str]:
+    return dict(_table()["headers"])
+
+
 def is_known(name: str) -> bool:
     return name in _known()
 

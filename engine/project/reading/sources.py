@@ -12,6 +12,7 @@ from engine.project.reading import (
     metadata,
     notebooks,
     readme,
+    versions,
 )
 from engine.project.reading.claims import Claims, Place, Rank, Use
 from engine.project.reading.requirements import is_for_development, read_requirements
@@ -93,13 +94,20 @@ def read_manifests(claims: Claims, home: str) -> None:
     for file in (*(each for each in named if each.endswith("ml")), *yamls[:50]):
         is_usual = re.fullmatch(r"environment\.ya?ml", base(file), re.IGNORECASE)
         if is_usual or environment.is_environment(tree.code(file)):
-            environment.read_environment(claims, file)
+            environment.read_environment(claims, file, is_left_over=_is_left_over(claims, file))
             break
     lists = [file for file in named if not file.endswith(("ml", ".sh"))]
     if not any(parent(file) == home for file in lists):
         lists += _usual_lists(tree, home)
     for file in lists:
         read_requirements(claims, file, Place(file, 1, Rank.REQUIREMENTS))
+
+
+def _is_left_over(claims: Claims, file: str) -> bool:
+    """From the project that it was forked from: the instructions choose Python and PyTorch anew."""
+    typed = (c for c in claims.found if (c.place.rank, c.place.use) == (Rank.COMMAND, Use.INSTALL))
+    pinned = {each.asked.name for each in typed if versions.is_pin(each.asked.wants)}
+    return file not in claims.files and {"python", "torch"} <= pinned
 
 
 def _usual_lists(tree: Tree, home: str) -> list[str]:

@@ -1,0 +1,85 @@
+"""Where PyTorch code, or its settings, leave no choice but bfloat16 or FlashAttention."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from engine.model.project import Need
+from engine.project.demands import AUTOCAST, BFLOAT16, FLASH, IMPORT
+from engine.project.reading.demands import is_idle
+from engine.project.reading.imports import is_main
+from engine.project.reading.tree import Tree, base, line_at, parent
+
+_IN_CODE = re.compile(
+    r"(?m)^[^#\n]*?(?:(?:dtype ?= ?|\.to\((?:[\w.]+, ?)?)torch\.bfloat16\b|\.bfloat16\(\)"
+    r"""|(?<=[ (])(?:mixed_)?precision=["']bf16|attn_implementation=["']flash_attention_2).*"""
+    r"(?:(?<=,)\n.*enabled.*)?"
+)
+_A_CHOICE = re.compile(r"\b(if|else|def|cpu)\b|enabled ?= ?(?!True)|^\s*>>>")
+_ASKS_THE_CARD = re.compile(r"bf16_(gpu_)?(supported|available)|get_device_capability")
+_SETTINGS = re.compile(r"\.$|(conf|cfg|script|arg|option|recipe)\w*(/|$)", re.IGNORECASE)
+_SETTING = re.compile(
+    r"""(?im)^[^#\n]*?(?<![\w.])([\w.]*(?:precision|dtype|bf16))(?:: *|=| +)["']?"""
+    r"(?:\$\{\w+:-)?(\w+)"
+)
+_MOST_SETTINGS, _MOST_USES = 200, 20
+
+
+def of_precision(tree: Tree, texts: dict[str, str]) -> Iterator[Need]:
+    """`texts` are the main files. Each kind of need is told once."""
+    using = {file: text for file, text in texts.items() if _mentions(text) and not _is_a_tool(file)}
+    found = [*_in_code(using, texts), *_in_settings(tree)]
+    if found and not any(map(_ASKS_THE_CARD.search, texts.values())):
+        yield from {each.what: each for each in reversed(found)}.values()
+
+
+def _is_a_tool(file: str) -> bool:
+    return base(parent(file)) in ("scripts", "tools") and not is_main(file)
+
+
+def _mentions(text: str) -> bool:
+    return "bfloat16" in text or "bf16" in text or "flash_attention_2" in text
+
+
+def _in_code(using: dict[str, str], texts: dict[str, str]) -> Iterator[Need]:
+    for file, text in using.items():
+        for use in islice(_IN_CODE.finditer(text), _MOST_USES):
+            if not (_is_a_choice(use) or is_idle(file, use, texts)):
+                kind = AUTOCAST if re.search("autocast|precision=", use[0]) else BFLOAT16
+                kind = IMPORT + FLASH if "flash_attention_2" in use[0] else kind
+                yield Need(kind, "", file, line_at(text, use.start()))
+
+
+def _is_a_choice(use: re.Match[str]) -> bool:
+    """In a condition, a try block or a docstring, or an argument's default."""
+    above, depth = use.string[: use.start()], len(use[0]) - len(use[0].lstrip())
+    if _A_CHOICE.search(use[0]) or above.count('"""') % 2:
+        return True
+    for line in reversed(above.split("\n")):
+        code = line.lstrip()
+        if code[:1] not in ("", "#", ")") and len(line) - len(code) < depth:
+            if re.match(r"(if(?! __name__)|elif|else|try|except|case)\b", code):
+                return True
+            if code.startswith("def "):
+                return line.rstrip().endswith(("(", ",")) and use[0].rstrip().endswith(",")
+            depth = len(line) - len(code)
+    return False
+
+
+def _in_settings(tree: Tree) -> Iterator[Need]:
+    """A setting that is bfloat16 in every file that has it."""
+    folders = filter(_SETTINGS.match, tree.folders)
+    listed = (file for each in folders for file in tree.named(each, r".*\.(ya?ml|sh)"))
+    texts = {file: tree.code(file) for file in islice(listed, _MOST_SETTINGS)}
+    if not any(map(_mentions, texts.values())):
+        return
+    fixed, free = dict[str, Need](), set[str]()
+    for file, text in texts.items():
+        for found in _SETTING.finditer(text):
+            key, value = found[1].lower().rpartition(".")[2], found[2].lower()
+            if value in ("bf16", "bfloat16") or (key.endswith("bf16") and value == "true"):
+                kind = BFLOAT16 if key.endswith("dtype") else AUTOCAST
+                fixed.setdefault(key, Need(kind, "", file, line_at(text, found.start())))
+            else:
+                free.add(key)
+    yield from (need for key, need in fixed.items() if key not in free)
