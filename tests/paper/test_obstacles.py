@@ -33,6 +33,8 @@ OPERATION = {
     "train.py": "import tensorflow as tf\ntf.load_op_library('ops/near.so')",
     "ops/make.sh": "g++ -shared near.cpp -o near.so",
 }
+IF_BUILT = {"train.py": "import tensorflow as tf\ntry:\n    tf.load_op_library('ops/near.so')"}
+WHEEL = "torch==2.5.1 https://host/rare-1.0+torch2.5cu124-cp312-cp312-linux_x86_64.whl"
 MISSING, SCRIPT = ["project-package-missing"], ["project-script-not-run"]
 OUTDATED, CARD = ["project-outdated"], ["project-needs-newer-card"]
 
@@ -98,6 +100,16 @@ def errors(plan):
         ("jax==0.2.20 flax", "from flax import optim", RTX_3090, OUTDATED),
         ("jax==0.2.20 flax", "from flax import linen as nn", RTX_3090, []),
         ("tensorflow==2.14.0", OPERATION, RTX_3090, SCRIPT),
+        ("tensorflow==2.14.0", OPERATION | IF_BUILT, RTX_3090, []),
+        (WHEEL, "import rare", RTX_3090, []),
+        (WHEEL, "import rare", RTX_5090, MISSING),
+        ("torch==1.9.0 MinkowskiEngine", "import MinkowskiEngine", RTX_5090, OUTDATED),
+        (
+            "torch==1.9.0 git+https://host/fork/MinkowskiEngine",
+            "import MinkowskiEngine",
+            RTX_5090,
+            [],
+        ),
     ],
 )
 def test_what_cannot_run_is_an_error_of_the_plan(tmp_path, listed, files, card, problems):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from engine.compat.project.variants import has_card_from
+from engine.compat.project.wishes import Wish
 from engine.facts.targets import TITLES
 from engine.model.machine import Machine
 from engine.model.messages import _, joined, paragraph
@@ -16,6 +17,7 @@ from engine.project.demands import (
     CARD,
     FLASH,
     FOLDER,
+    FOR_TORCH,
     HEADERS,
     IMPORT,
     ON_TRITON,
@@ -61,6 +63,7 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
             message = text.format(name=need.what.removeprefix(HEADERS))
             yield _error("project-folder-missing", need, message, fix)
     yield from _about_bfloat16(project, machine, version)
+    yield from _about_wheels(project, version)
     if scripts := [each for each in project.needs if each.what.startswith(SCRIPT)]:
         text = _("Setup does not run the project's own build scripts: {files}.")
         files = joined(_(", "), (each.what.removeprefix(SCRIPT) for each in scripts))
@@ -81,6 +84,16 @@ def _about_bfloat16(project: Project, machine: Machine, version: str) -> Iterato
     else:
         text = _("It computes in bfloat16, which this card only emulates, slowly.")
         yield finding("gpu-too-old-for-feature", _at(needs[0], text), level="warning", fix=fix)
+
+
+def _about_wheels(project: Project, version: str) -> Iterator[Finding]:
+    """PyTorch's C++ interface changes with each release."""
+    for need in (each for each in project.needs if each.what.endswith(FOR_TORCH)):
+        if not Wish(need.wants).admits(version):
+            text = _("Its wheel of {name} was built for another PyTorch than {version}.")
+            fix = _("Give the address of a wheel for this one, or of its source.")
+            name = need.what.removesuffix(FOR_TORCH)
+            yield _error(NOT_INSTALLED, need, text.format(name=name, version=version), fix)
 
 
 def gone_from(project: Project, version: str) -> list[Need]:

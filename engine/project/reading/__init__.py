@@ -93,6 +93,7 @@ def read_project(folder: Path) -> Project:
         *demands.of_folders(tree, built, empty),
         *demands.of_headers(tree, built),
         *demands.of_places(tree, texts, built),
+        *demands.of_wheels(outcome.needs, outcome.requirements),
         *demands.of_card(tree),
         *demands.of_framework(texts, framework, outcome.requirements, date),
         *(precision.of_precision(tree, texts) if framework == "torch" else ()),

@@ -210,7 +210,9 @@ def read_script(claims: Claims, file: str, place: Place) -> None:
     if claims.is_new(file):
         shell = Shell(claims, parent(file))
         for number, line in claims.tree.lines(file):
-            if _is_taken(claims, line):
+            if advice := re.match(r"# *(conda create .*)", line):  # to be typed beforehand
+                shell.read(replace(place, file=file, line=number, is_hint=True), advice[1])
+            elif _is_taken(claims, line):
                 shell.read(replace(place, file=file, line=number), line)
 
 

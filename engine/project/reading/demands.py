@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from engine.host import files
@@ -11,6 +12,7 @@ from engine.project.demands import (
     COMPILE,
     FLASH,
     FOLDER,
+    FOR_TORCH,
     HEADERS,
     IMPORT,
     ON_TRITON,
@@ -21,7 +23,7 @@ from engine.project.demands import (
 )
 from engine.project.reading import names, versions
 from engine.project.reading.claims import Claims, Place, Rank, Use
-from engine.project.reading.imports import Imports, is_main
+from engine.project.reading.imports import MOST_FILES, Imports, is_main
 from engine.project.reading.tree import (
     NATIVE,
     Tree,
@@ -41,6 +43,8 @@ _CAPABILITY = re.compile(
     re.IGNORECASE,
 )
 _FOR_A_PART = re.compile(r"\bif\b|optional|recommend|viewer|faster|\bonly for", re.IGNORECASE)
+_IF_BUILT = re.compile(r"(\btry|\b(isfile|exists)\(.*):\n.*\bload_op_library\(")
+_ASSERTED = re.compile(r"""(?m)^assert (\w+)\.__version__ == ["']([\d.]+)["'] *(#|,|$)""")
 _SOURCE = r".*\.(cu|cc|cpp)"
 _WITH_CUDA = ("cub", "thrust", "pybind11")  # or with PyTorch
 _CHECKOUT_SECONDS, _MOST_SOURCES = 60, 500
@@ -70,7 +74,7 @@ def of_scripts(
         )
         user = next((each for each in users if folder != "." or ".so" in tree.code(each)), "")
         user = user or loaders.get(script, "")
-        if user and not _is_built(tree, folder):
+        if user and not (_IF_BUILT.search(tree.code(user)) or _is_built(tree, folder)):
             yield Need(SCRIPT + script, "", user, 1)
 
 
@@ -130,6 +134,14 @@ def of_places(tree: Tree, texts: dict[str, str], built: list[Package]) -> Iterat
                 break
 
 
+def of_wheels(needs: list[Need], asked: list[Requirement]) -> Iterator[Need]:
+    """Those at an address whose name tells the PyTorch that they were built for."""
+    for each in asked:
+        if made_for := re.search(r"torch-?([12]\.\d+)[^/]*\.whl", each.url):
+            for need in islice((n for n in needs if n.what == each.name), 1):
+                yield Need(each.name + FOR_TORCH, f"=={made_for[1]}.*", need.file, need.line)
+
+
 def of_card(tree: Tree) -> Iterator[Need]:
     for file in tree.named(".", r"readme\.md"):
         text = tree.code(file)
@@ -167,10 +179,10 @@ def of_framework(
     for file in [file for file, text in texts.items() if f"{COMPILE}(" in text][:1]:
         yield Need(COMPILE, "", file, line_at(texts[file], texts[file].index(f"{COMPILE}(")))
     wants = next((each.wants for each in asked if each.name == framework), "")
-    from_pypi = {"", *(each.name for each in asked if not each.url)}
+    origins = "\n".join(f"{each.name} {each.url}" for each in asked)
     for name, row in removed().items():
         is_late = not versions.is_pin(wants) and int(date[:4] or 0) > row.year + 1
-        applies = (row.of or name).startswith(framework) and row.package in from_pypi
+        applies = (row.of or name).startswith(framework) and re.search(row.package, origins)
         if not (applies and versions.agree(wants, f"<{row.gone}")):
             continue
         for file, line in islice(_uses(row, texts, is_late), 1):
@@ -186,15 +198,26 @@ def infer_bounds(claims: Claims, texts: dict[str, str], framework: str, date: st
         for file, line in islice(_uses(row, texts, is_late), 1):
             place = Place(file, line, Rank.INFERRED, Use.IF_IMPORTED)
             claims.add(place, name.split()[0], f"<{row.gone}")
+    for file, text in texts.items():
+        for found in _ASSERTED.finditer(text) if "__version__ ==" in text else ():
+            place = Place(file, line_at(text, found.start()), Rank.METADATA, Use.VERSION_ONLY)
+            claims.add(place, names.provider(found[1]), versions.valid(f"=={found[2]}") or "")
 
 
 def _uses(row: Removed, texts: dict[str, str], is_late: bool) -> Iterator[tuple[str, int]]:
     for file, text in texts.items():
-        for found in re.finditer(f"(?m)^{row.find}", text) if row.word in text else ():
+        end = _imports_end(text) if row.find.startswith(("from", "(from")) else len(text)
+        is_there = text.find(row.word, 0, end) >= 0
+        for found in re.finditer(f"(?m)^{row.find}", text) if is_there else ():
             is_sure = row.sure or found[0].startswith(("from ", "import "))
             is_guarded = not is_sure and _ASKS_FOR_THE_RELEASE.search(text)
             if is_sure or not (is_late or is_guarded or is_idle(file, found, texts)):
                 yield file, line_at(text, found.start())
+
+
+@lru_cache(MOST_FILES)
+def _imports_end(text: str) -> int:
+    return text.rfind("import ") + 200
 
 
 def is_idle(file: str, use: re.Match[str], texts: dict[str, str]) -> bool:

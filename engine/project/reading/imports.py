@@ -18,7 +18,10 @@ _IMPORT = re.compile(
     r"\n([ \t]*)(?:import ([\w., ]+)|from ([\w.]+) import (\([^()]*\)|[\w, ]*))", re.ASCII
 )
 _COMPILING = ("cpp_extension", "nvcc", ".cu'", '.cu"')
-_MAIN = re.compile(r"(?:train|main|run)\w*\.py|\w*_train\.py|__main__\.py")
+_MAIN = re.compile(
+    r"(?!\w*_(?:utils?|options|opts|config|base|helpers?|args)\.)(?:(?:pre)?train|main|run)\w*\.py"
+    r"|\w*_train\.py|__main__\.py"
+)
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")

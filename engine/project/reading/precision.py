@@ -12,7 +12,8 @@ from engine.project.reading.tree import Tree, base, line_at, parent
 
 _IN_CODE = re.compile(
     r"(?m)^[^#\n]*?(?:(?:dtype ?= ?|\.to\((?:[\w.]+, ?)?)torch\.bfloat16\b|\.bfloat16\(\)"
-    r"""|(?<=[ (])(?:mixed_)?precision=["']bf16|attn_implementation=["']flash_attention_2).*"""
+    r"""|(?<=[ (])(?:mixed_)?precision=["']bf16"""
+    r"""|attn_implementation=["']flash_attention_2|use_flash_attention_2=True).*"""
     r"(?:(?<=,)\n.*enabled.*)?"
 )
 _A_CHOICE = re.compile(r"\b(if|else|def|cpu)\b|enabled ?= ?(?!True)|^\s*>>>")

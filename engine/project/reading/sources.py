@@ -46,7 +46,8 @@ def code_of(claims: Claims, home: str) -> str:
     """Where the top has no code, it is beside the requirements that the instructions install."""
     lists = [parent(file) for file in claims.files if file.endswith((".txt", "ml"))]
     folders = (each for each in (home, *lists) if claims.tree.named(each, r".*\.py"))
-    return next(folders, home)
+    has_code = any(claims.tree.named(each, r".*\.py") for each in claims.tree.below(home))
+    return next(folders, home if has_code else ".")
 
 
 def read_instructions(claims: Claims, home: str) -> None:

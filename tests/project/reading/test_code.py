@@ -238,3 +238,24 @@ def test_a_setup_py_that_links_what_make_compiles_is_left_to_make(read):
 def test_kernels_that_a_variable_would_turn_on_may_be_gone_too(read):
     script = SETUP + "    os.getenv('LIB_EXT')"
     assert not read({"setup.py": script, "pkg/__init__.py": "import torch"}).packages
+
+
+def test_code_is_found_where_only_the_list_of_packages_has_a_folder(read):
+    listed = "dependencies:\n- pytorch=1.6.0"
+    project = read({"environment/a_env.yaml": listed, "scripts/train.py": "import torch, einops"})
+    assert (project.imports, read.wants["torch"]) == (("torch", "einops"), "==1.6.0")
+
+
+def test_a_helper_with_a_main_scripts_name_does_not_hide_the_scripts(read):
+    project = read({"train_utils.py": "import torch", "fit.py": "import einops"})
+    assert "einops" in project.imports
+
+
+def test_a_version_that_the_code_asserts_is_a_pin(read):
+    read({"main.py": "import torch, timm\nassert timm.__version__ == '0.3.2'  # check"})
+    assert read.wants["timm"] == "==0.3.2"
+
+
+def test_a_script_may_name_its_python_in_a_remark(read):
+    project = read({"install.sh": "# conda create -n a python=3.8.1\npip install torch"})
+    assert (project.python, project.python_bounds) == ("==3.8.*", "")
