@@ -24,6 +24,7 @@ class Offers(Frozen):
     cudnn: Callable[[Cudnn], bool] = lambda _build: True
     wheels: Callable[["Framework", str], bool] = lambda _framework, _python: True
     indexes: "Indexes | None" = None  # None: the usual ones
+    conda: Callable[[str], bool] = lambda _tool: True  # for projects, of build_tools.csv
 
     def __and__(self, other: "Offers") -> "Offers":
         """What both have, at this one's indexes."""
@@ -34,6 +35,7 @@ class Offers(Frozen):
             lambda build: self.cudnn(build) and other.cudnn(build),
             lambda build, python: self.wheels(build, python) and other.wheels(build, python),
             self.indexes,
+            self.conda,
         )
 
 

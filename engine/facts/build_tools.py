@@ -1,4 +1,4 @@
-"""The compilers that a project can have from conda-forge, each as a fixed list of packages."""
+"""The compilers and CUDA libraries that a project can have from conda-forge, as fixed packages."""
 
 from functools import cache
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class ToolPackage(NamedTuple):
     """tools/build_tool_packages.py writes the table."""
 
     platform: str
-    tools: tuple[str, ...]  # "gcc-11", "nvcc-12.1"
+    tools: tuple[str, ...]  # "gcc-11", "nvcc-12.1", "cuda-11.8", "cudnn-8.9.7-cuda11"
     path: str  # inside the channel
     bytes: int
     sha256: str

@@ -23,7 +23,8 @@ def start(settings):
     if os.environ.get("GPUREADY_PROJECT") != settings["variables"]["GPUREADY_PROJECT"]:
         os.environ.update(settings["variables"])
         for name, first in settings["paths"].items():
-            os.environ[name] = os.pathsep.join(filter(None, (first, os.environ.get(name))))
+            between = " " if name.endswith("_FLAGS") else os.pathsep
+            os.environ[name] = between.join(filter(None, (first, os.environ.get(name))))
     sys.path.extend(settings["search"])
     sys.meta_path.insert(0, Finder)
     if "GPUREADY_BUILDING" not in os.environ:
@@ -36,10 +37,8 @@ def start(settings):
 class Finder:
     @staticmethod
     def find_spec(name, path=None, _target=None):
-        if name == "torch" and SETTINGS["runtime"]:
-            import ctypes
-
-            ctypes.CDLL(SETTINGS["runtime"])  # before the system's, which may be older
+        for library in SETTINGS["preloads"].pop(name, ()):
+            _preload(library)
         if name == BUILDER:
             return _with_mended_load(PathFinder.find_spec(name, path))
         parts = name.split(".")
@@ -57,6 +56,16 @@ class Finder:
                 text = f"No module named {name!r}: it is no longer in {own}"
                 raise ModuleNotFoundError(text, name=name)  # rather than run a copy of old
         return spec
+
+
+def _preload(library):
+    """Whoever then asks for it by name gets this copy, where the system has an older or none."""
+    import ctypes
+
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:  # the framework may do without
+        sys.stderr.write(f"gpuready: {error}\n")
 
 
 class Added:

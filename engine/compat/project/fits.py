@@ -1,7 +1,7 @@
 """The builds of its framework that a project could run on, and which of them is nearest to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,13 @@ from typing import NamedTuple
 from engine.compat.audit import installed_target
 from engine.compat.offers import Offers
 from engine.compat.project.obstacles import gone_from
-from engine.compat.project.tools import Tools, needs_installer, tools_for
+from engine.compat.project.tools import (
+    Tools,
+    conda_offers,
+    needs_installer,
+    tools_for,
+    with_libraries,
+)
 from engine.compat.project.wishes import Wish, compiles, cuda_wish, framework_wish, python_wish
 from engine.compat.question import Question
 from engine.compat.search import Selection
@@ -21,6 +27,7 @@ from engine.facts.rows import FrameworkBuild
 from engine.facts.tables import facts
 from engine.model.machine import Machine, Python
 from engine.model.pins import Pins
+from engine.model.plan import Indexes
 from engine.model.project import Project
 from engine.model.versions import begins_with, major, numbers, release
 from engine.model.workload import Target, Workload
@@ -88,18 +95,33 @@ class Fitting:
         return best
 
     def fits_of(self, version: str) -> Iterator[Fit]:
-        kind = compiles(self.project)
-        for found in self.question(version).selections():
+        kind, question = compiles(self.project), self.question(version)
+        for found in question.selections():
             tools: Tools | None = Tools()
             if kind:
                 tools = tools_for(self.machine, found, self.offers, with_nvcc=kind == "cuda")
+            if tools is not None and question.offers is not self.offers:
+                tools = with_libraries(tools, self.machine, found, with_nvcc=kind == "cuda")
             if tools is not None and (python := self._python(found)):
                 yield Fit(version, found, python, tools)
 
     def question(self, version: str) -> Question:
+        """TensorFlow gets the CUDA and cuDNN that it lacks from conda-forge, if those will do."""
         workload = Workload(Target(self.project.framework, version))
         cards = cards_of(self.machine)
-        return Question(self.machine, workload, cards, self.cuda, self.offers, pins=self.pins)
+        usual = Question(self.machine, workload, cards, self.cuda, self.offers, pins=self.pins)
+        if self.project.framework != "tensorflow":
+            return usual
+        with_nvcc = compiles(self.project) == "cuda"
+        own = replace(usual, offers=conda_offers(self.machine, self.offers, with_nvcc=with_nvcc))
+        if not (drivers := {found.driver.new for found in own.selections()}):
+            return usual
+        spares_driver = all(drivers) and not all(found.driver.new for found in usual.selections())
+        return usual if spares_driver else own
+
+    @cached_property
+    def _indexes(self) -> Indexes:
+        return self.offers.indexes or Indexes()
 
     def is_made(self, fit: Fit) -> bool:
         row = fit.selection.situation.needs.framework
@@ -140,12 +162,12 @@ class Fitting:
     def _cost_of_build(self, fit: Fit) -> tuple[object, ...]:
         found, cuda = fit.selection, fit.selection.cuda or ""
         return (
+            found.toolkit.new + found.cudnn.new,
             not cuda_wish(self.project).admits(cuda),
             not begins_with(cuda, self.project.cuda or cuda),
             needs_installer(fit.tools.toolkit),
             found.objections,
             major(cuda) != major(self.project.cuda or cuda),
-            found.toolkit.new,
             self._has_own_index(found),
             [-number for number in numbers(cuda)],
         )
@@ -162,7 +184,7 @@ class Fitting:
         return *found.version.partition("+")[::2], release(self.made.version)
 
     def _has_own_index(self, found: Selection) -> bool:
-        build = wheels_of(found.situation, self.question("").indexes)
+        build = wheels_of(found.situation, self._indexes)
         return bool(build and build.index)
 
     def _released(self, version: str) -> str:
@@ -175,7 +197,7 @@ class Fitting:
 
     def _python(self, found: Selection) -> str:
         row, wish = found.situation.needs.framework, python_wish(self.project)
-        build = wheels_of(found.situation, self.question("").indexes)
+        build = wheels_of(found.situation, self._indexes)
         assert row and build
         possible = [
             each

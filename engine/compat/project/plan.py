@@ -9,6 +9,7 @@ from engine.compat.conflict import cpu_only
 from engine.compat.offers import EVERYTHING, Offers
 from engine.compat.project.fits import Fit, Fitting, line_of
 from engine.compat.project.obstacles import NOT_COMPILED, obstacles
+from engine.compat.project.tools import PTXAS, lacks_nvcc
 from engine.compat.project.variants import (
     for_cards,
     for_cuda,
@@ -102,13 +103,17 @@ def _planned(fitting: Fitting, fit: Fit) -> Plan:
     row = found.situation.needs.framework
     assert row
     offers = replace(
-        fitting.offers,
+        fitting.question(fit.version).offers,
         wheels=lambda build, python: (build.build, python) == (row.build, fit.python),
     )
     plan = _of_framework(fitting, fit.version, found.cuda, offers)
     stack = plan.stack
     assert stack.framework and stack.python
-    stack = replace(stack, compiler=tools.compiler, toolkit=tools.toolkit or stack.toolkit)
+    if tools.toolkit and lacks_nvcc(tools.toolkit):
+        wheels = (*stack.framework.requirements, *PTXAS.get(major(tools.toolkit.version), ()))
+        stack = replace(stack, framework=replace(stack.framework, requirements=wheels))
+    toolkit, cudnn = tools.toolkit or stack.toolkit, tools.cudnn or stack.cudnn
+    stack = replace(stack, compiler=tools.compiler, toolkit=toolkit, cudnn=cudnn)
     if tools.compiler and stack.toolkit:  # the framework must know the card's number too
         known_to_both = min(row.cuda, release(stack.toolkit.version), key=numbers)
         code = architectures(found.situation, known_to_both, found.driver.part)
@@ -180,7 +185,8 @@ def _why_not_intended(fitting: Fitting, fit: Fit) -> str:
 
 def _obstacle(fitting: Fitting, version: str) -> str:
     title = f"{TITLES[fitting.project.framework]} {version}"
-    if not (plan := _of_framework(fitting, version, fitting.cuda, fitting.offers)).feasible:
+    offers = fitting.question(version).offers
+    if not (plan := _of_framework(fitting, version, fitting.cuda, offers)).feasible:
         if _of_framework(fitting, version, fitting.cuda, EVERYTHING).feasible:
             text = _("The chosen source has no build of {title} that runs on this card.")
             return text.format(title=title)

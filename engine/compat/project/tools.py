@@ -1,4 +1,4 @@
-"""The compiler and the nvcc that a project's extensions are built with."""
+"""A project's compiler and nvcc, and the CUDA libraries that its framework does not bring."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,17 +10,23 @@ from engine.compat.search import Search, Selection
 from engine.compat.situation import Situation
 from engine.facts.build_tools import gcc_for, nvcc_releases, packages_of
 from engine.facts.tables import facts
-from engine.model.machine import Compiler, Machine, Toolkit
+from engine.model.machine import Compiler, Cudnn, Machine, Toolkit
 from engine.model.messages import _, paragraph
 from engine.model.plan import Step
 from engine.model.results import Component
 from engine.model.versions import major, numbers, release
+
+# TensorFlow's XLA stops without ptxas, which conda-forge's CUDA 11 lacks. Before 2.4 it lets the
+# driver compile. The wheel has libdevice too.
+PTXAS = {11: ("nvidia-cuda-nvcc-cu11==11.8.89",)}
+_ONLY_LIBRARIES = ("nvcc", "headers")
 
 
 class Tools(NamedTuple):
     compiler: Compiler | None = None
     toolkit: Toolkit | None = None
     steps: tuple[Step, ...] = ()
+    cudnn: Cudnn | None = None
 
 
 def tools_for(
@@ -32,14 +38,16 @@ def tools_for(
     own_gcc = Compiler("gcc", gcc) if packages_of(f"gcc-{gcc}", system) else None
     tools = Tools()
     if own_gcc:
-        step = _from_conda("compiler", f"g++ {gcc}", f"gcc-{gcc}", machine)
+        why = _("The project compiles code of its own.")
+        step = _from_conda("compiler", f"g++ {gcc}", own_gcc, why, machine)
         tools = Tools(own_gcc, steps=(step,))
         if not with_nvcc or framework.toolkit.part:
             return tools
         if same := [each for each in nvcc_releases(system) if major(each) == major(cuda)]:
-            nvcc = min(same, key=lambda each: _distance(each, cuda))
-            step = _from_conda("toolkit", f"nvcc {nvcc}", f"nvcc-{nvcc}", machine)
-            return Tools(own_gcc, Toolkit(nvcc, origin="conda"), (*tools.steps, step))
+            nvcc = Toolkit(min(same, key=lambda each: _distance(each, cuda)), origin="conda")
+            why = _("Its kernels need an nvcc of the framework's own CUDA.")
+            step = _from_conda("toolkit", f"nvcc {nvcc.version}", nvcc, why, machine)
+            return Tools(own_gcc, nvcc, (*tools.steps, step))
     if not (found := _of_the_system(machine, framework, offers, own_gcc, with_nvcc=with_nvcc)):
         return None
     parts: list[Component] = [] if own_gcc else ["compiler"]
@@ -51,6 +59,47 @@ def tools_for(
     )
 
 
+def conda_offers(machine: Machine, offers: Offers, *, with_nvcc: bool) -> Offers:
+    """Its cuDNN needs no account. Its toolkits are libraries, without nvcc."""
+
+    def has(part: Toolkit | Cudnn) -> bool:
+        return bool(packages_of(tool_of(part), machine.os)) and offers.conda(tool_of(part))
+
+    toolkit = offers.toolkit if with_nvcc else lambda cuda: has(_libraries(cuda))
+    return replace(offers, toolkit=toolkit, cudnn=has)
+
+
+def with_libraries(tools: Tools, machine: Machine, found: Selection, *, with_nvcc: bool) -> Tools:
+    """`found` is among `conda_offers`."""
+    why = _("The framework's wheels do not bring it along.")
+    if found.toolkit.new and not with_nvcc:
+        toolkit = _libraries(found.cuda or "")
+        step = _from_conda("toolkit", f"CUDA {toolkit.version}", toolkit, why, machine)
+        tools = tools._replace(toolkit=toolkit, steps=(*tools.steps, step))
+    if found.cudnn.new and found.cudnn.part:
+        cudnn = replace(found.cudnn.part, origin="conda")
+        step = _from_conda("cudnn", f"cuDNN {cudnn.version}", cudnn, why, machine)
+        tools = tools._replace(cudnn=cudnn, steps=(*tools.steps, step))
+    return tools
+
+
+def _libraries(cuda: str) -> Toolkit:
+    return Toolkit(cuda, origin="conda", missing=_ONLY_LIBRARIES)
+
+
+def lacks_nvcc(toolkit: Toolkit | None) -> bool:
+    return not toolkit or "nvcc" in (toolkit.missing or ())
+
+
+def tool_of(part: Compiler | Toolkit | Cudnn) -> str:
+    """Its name in resources/facts/build_tools.csv, and that of its folder."""
+    if isinstance(part, Cudnn):
+        return f"cudnn-{part.version}-cuda{part.cuda}"
+    if isinstance(part, Toolkit):
+        return f"{'cuda' if lacks_nvcc(part) else 'nvcc'}-{part.version}"
+    return f"gcc-{part.version}"
+
+
 def needs_installer(toolkit: Toolkit | None) -> bool:
     """NVIDIA's installer is gigabytes, where its archives are a fraction of that."""
     if not toolkit or toolkit.path or toolkit.origin == "conda":
@@ -59,19 +108,18 @@ def needs_installer(toolkit: Toolkit | None) -> bool:
     return not (row and row.archives)
 
 
-def is_from_conda(part: Compiler | Toolkit | None, machine: Machine) -> bool:
+def is_from_conda(part: Compiler | Toolkit | Cudnn | None, machine: Machine) -> bool:
     """Of a project's plan: whether that part is one of resources/facts/build_tools.csv."""
-    if isinstance(part, Toolkit):
-        return part.origin == "conda" and not part.nvcc
-    return bool(part and packages_of(f"gcc-{part.version}", machine.os))
+    if isinstance(part, Toolkit | Cudnn):  # the user's own conda environments are surveyed too
+        return part.origin == "conda" and part not in (*machine.toolkits, *machine.cudnn)
+    return bool(part and packages_of(tool_of(part), machine.os))
 
 
-def _from_conda(component: Component, name: str, tool: str, machine: Machine) -> Step:
-    reason = _("The project compiles code of its own.")
-    if component == "toolkit":
-        reason = _("Its kernels need an nvcc of the framework's own CUDA.")
+def _from_conda(
+    component: Component, name: str, part: Compiler | Toolkit | Cudnn, reason: str, machine: Machine
+) -> Step:
     where = _("It comes from conda-forge, for projects only: your PATH stays as it is.")
-    size = sum(row.bytes for row in packages_of(tool, machine.os))
+    size = sum(row.bytes for row in packages_of(tool_of(part), machine.os))
     return Step(component, "install", paragraph(reason, where), _("None"), name, size)
 
 

@@ -1,11 +1,11 @@
-"""The compiler's and the toolkit's steps for a project. None of it reaches the user's PATH."""
+"""A project's compiler, toolkit and cuDNN from conda-forge. None of it reaches the user's PATH."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from engine.compat.project.tools import is_from_conda
+from engine.compat.project.tools import is_from_conda, lacks_nvcc, tool_of
 from engine.facts.build_tools import packages_of
 from engine.fetch import vendor
 from engine.fetch.conda import install_packages
@@ -20,7 +20,7 @@ from engine.model.machine import Compiler, Machine
 from engine.model.messages import _
 from engine.model.plan import Step
 from engine.model.results import Component, Finding, Proof
-from engine.setup.project import folders
+from engine.setup.project import cuda_libraries, folders
 from engine.setup.step import Context, Download, PreparedStep
 from engine.toolchain.environment import compiler_environment
 from engine.toolchain.failures import describe_failure, failed_proof
@@ -40,9 +40,7 @@ def compiler_in(folder: Path, gcc: Compiler) -> Compiler:
 
 
 def is_ours(component: Component, context: Context) -> bool:
-    stack = context.plan.stack
-    parts = {"compiler": stack.compiler, "toolkit": stack.toolkit}
-    return is_from_conda(parts.get(component), context.machine)
+    return is_from_conda(getattr(context.plan.stack, component), context.machine)
 
 
 def prepare(step: Step, context: Context, job: Job) -> PreparedStep:
@@ -67,16 +65,12 @@ def prepare(step: Step, context: Context, job: Job) -> PreparedStep:
 
 
 def downloads(step: Step, context: Context, source: Source, job: Job) -> Iterator[Download]:
-    stack = context.plan.stack
-    if step.component == "compiler" and stack.compiler:
-        tool = f"gcc-{stack.compiler.version}"
-        yield Download(step.needed, _artifacts(tool, context.machine, source, job))
-    elif stack.toolkit:
-        tool, licence = f"nvcc-{stack.toolkit.version}", vendor.licence("toolkit")
-        yield Download(step.needed, _artifacts(tool, context.machine, source, job), (licence,))
+    tool = tool_of(getattr(context.plan.stack, step.component))
+    licences = () if step.component == "compiler" else (vendor.licence(step.component),)
+    yield Download(step.needed, artifacts_of(tool, context.machine, source, job), licences)
 
 
-def _artifacts(tool: str, machine: Machine, source: Source, job: Job) -> tuple[Artifact, ...]:
+def artifacts_of(tool: str, machine: Machine, source: Source, job: Job) -> tuple[Artifact, ...]:
     source, rows = source.for_pythons(job), packages_of(tool, machine.os)
     return tuple(source.conda_file(row.path, row.sha256, job, row.bytes) for row in rows)
 
@@ -95,9 +89,20 @@ def fill(download: Download, folder: Path, staging: Path, job: Job) -> None:
         for name, inside in (("include", "include"), ("lib64", "lib")):
             if not files.exists(staging / name):
                 (staging / name).symlink_to(Path("targets", target.name, inside))
+    if files.exists(staging / "lib/libdevice.10.bc"):  # where XLA looks for it
+        (staging / "nvvm").mkdir()
+        (staging / "nvvm/libdevice").symlink_to("../lib")
 
 
-def prove(component: Component, context: Context, job: Job) -> Iterator[Proof]:
+def prove(component: Component, context: Context, job: Job) -> Iterable[Proof]:
+    stack = context.plan.stack
+    if component == "compiler" or (component == "toolkit" and not lacks_nvcc(stack.toolkit)):
+        return _compiles(component, context, job)
+    name = next(step.needed for step in context.plan.steps if step.component == component)
+    return cuda_libraries.prove(component, name, stack, job)
+
+
+def _compiles(component: Component, context: Context, job: Job) -> Iterator[Proof]:
     stack = context.plan.stack
     if not (stack.compiler and stack.compiler.path):
         return

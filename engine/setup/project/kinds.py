@@ -29,7 +29,10 @@ def for_project(usual: StepKind) -> StepKind:
 
     def prove(component: Component, context: Context, job: Job) -> Iterable[Proof]:
         compiles = context.plan.stack.compiler and name != "cudnn"
-        return (build_tools.prove if compiles else usual.prove)(component, context, job)
+        ours = compiles or build_tools.is_ours(name, context)
+        if not ours and build_tools.is_ours("toolkit", context):
+            return ()  # an installed cuDNN, which no nvcc is there to try
+        return (build_tools.prove if ours else usual.prove)(component, context, job)
 
     def downloads(planned: Step, context: Context, source: Source, job: Job) -> Iterable[Download]:
         ours = build_tools.is_ours(name, context)

@@ -7,7 +7,8 @@ from pathlib import Path
 from engine.compat.check import placed
 from engine.compat.offers import Offers
 from engine.compat.project.plan import plan_project
-from engine.compat.project.tools import is_from_conda
+from engine.compat.project.tools import is_from_conda, tool_of
+from engine.fetch.package import NotOffered
 from engine.fetch.sources import open_source
 from engine.host import files
 from engine.model.events import Job
@@ -18,6 +19,7 @@ from engine.model.versions import major
 from engine.setup.order import Order
 from engine.setup.project import build_tools, folders
 from engine.setup.project.record import digest, python_in, read_record, records
+from engine.setup.project.variables import is_current
 from engine.setup.project.work import Work
 
 _FIRST_NVCC_IN_WHEELS = 13
@@ -40,7 +42,19 @@ def _offers(order: Order, machine: Machine, job: Job) -> Offers:
             return major(cuda) >= _FIRST_NVCC_IN_WHEELS
         return source.text.startswith("nvidia") or cuda in releases()
 
-    offers = Offers(has_toolkit, indexes=source.indexes(project.framework, job))
+    @cache
+    def has_tool(tool: str) -> bool:
+        """An offline folder may hold NVIDIA's files in its place."""
+        if order.choices.cudnn_file or order.choices.cudnn_into_toolkit:
+            return False
+        try:
+            return bool(build_tools.artifacts_of(tool, machine, source, job))
+        except NotOffered:
+            return files.is_folder(
+                folders.root_for(order.choices.prefix, order.choices.scope) / tool
+            )
+
+    offers = Offers(has_toolkit, indexes=source.indexes(project.framework, job), conda=has_tool)
     if offers.indexes and offers.indexes.folder:
         return replace(
             offers, wheels=lambda build, python: source.has_build(build, python, machine.os, job)
@@ -63,29 +77,31 @@ def _placed(order: Order, machine: Machine, plan: Plan) -> Plan:
     )
     places: dict[str, Path] = {"libraries": folder}
     if stack.compiler and is_from_conda(stack.compiler, machine):
-        places["compiler"] = folder.parent / f"gcc-{stack.compiler.version}"
+        places["compiler"] = folder.parent / tool_of(stack.compiler)
         stack = replace(stack, compiler=build_tools.compiler_in(places["compiler"], stack.compiler))
-    if stack.toolkit and is_from_conda(stack.toolkit, machine):
-        places["toolkit"] = folder.parent / f"nvcc-{stack.toolkit.version}"
-        toolkit = replace(stack.toolkit, path=str(folders.reachable(places["toolkit"])))
-        stack = replace(stack, toolkit=toolkit)
-    plan = replace(plan, stack=stack)
-    steps = (_at(step, places.get(step.component), Work(plan, machine.os)) for step in plan.steps)
-    return replace(plan, steps=tuple(steps))
+    for component in ("toolkit", "cudnn"):
+        if is_from_conda(part := getattr(stack, component), machine):
+            places[component] = folder.parent / tool_of(part)
+            there = replace(part, path=str(folders.reachable(places[component])))
+            stack = replace(stack, **{component: there})
+    steps = (replace(step, folder=str(places.get(step.component, ""))) for step in plan.steps)
+    plan = replace(plan, stack=stack, steps=tuple(steps))
+    work = Work(plan, machine.os)
+    return replace(plan, steps=tuple(_kept(s, work) if s.folder else s for s in plan.steps))
 
 
-def _at(step: Step, folder: Path | None, work: Work) -> Step:
-    if not folder:
-        return step
+def _kept(step: Step, work: Work) -> Step:
+    """If its folder already has all that it would bring."""
+    folder = Path(step.folder)
     if step.component != "libraries":
         is_there = files.is_folder(folder)
     elif record := read_record(folder):
         is_in_use = next(iter(records(work.directory)), None) == folder  # by `run` and `verify`
-        is_there = is_in_use and work.is_done(folder, record)
+        is_there = is_in_use and work.is_done(folder, record) and is_current(work, folder, record)
         step = replace(step, download_bytes=None) if record.wheels else step
     else:
         is_there = False
     if not is_there:
-        return replace(step, folder=str(folder))
+        return step
     now = placed(step.needed, str(folder))
     return Step(step.component, "keep", _("It fits."), now, step.needed, folder=str(folder))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from engine.compat.project.tools import lacks_nvcc
 from engine.fetch.sources import Source
 from engine.host import disk
 from engine.journal.transaction import Journal
@@ -100,7 +101,8 @@ class Making:
     def _require_tools(self, key: str, kind: str) -> None:
         stack = self._work.plan.stack
         has_tools = stack.compiler or self._machine.compilers
-        if kind and not (stack.compiler and stack.toolkit if kind == "cuda" else has_tools):
+        has_nvcc = stack.compiler and not lacks_nvcc(stack.toolkit)
+        if kind and not (has_nvcc if kind == "cuda" else has_tools):
             raise self._wanting_tools(key, kind)
 
     def _wanting_tools(self, key: str, kind: str) -> Failure:

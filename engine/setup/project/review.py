@@ -10,6 +10,7 @@ from engine.setup.project.foreign import Foreign
 from engine.setup.project.installing import lacking, making_way
 from engine.setup.project.packages import Resolution
 from engine.setup.project.record import LOCK, Record, has_venv, records
+from engine.setup.project.variables import has_this_hook
 from engine.setup.project.work import Work
 from engine.setup.python.wheel_set import listed
 
@@ -37,6 +38,9 @@ def _of_environment(work: Work, folder: Path) -> Iterator[str]:
     elif not files.is_folder(python := folders.python_folder(folder, work.python)):
         text = _("Unpack {name} from conda-forge into {folder}.")
         yield text.format(name=f"Python {work.python}", folder=python)
+    if has_venv(folder) and not has_this_hook(work, folder):
+        text = _("Bring gpuready's start-up file in {folder} up to date.")
+        yield text.format(folder=folder)
     if next(iter(records(work.directory)), folder) != folder:
         text = _("Use {folder} for this project from now on. Its other environments stay.")
         yield text.format(folder=folder)

@@ -39,6 +39,7 @@ from engine.setup.project.record import (
     read_record,
     records,
 )
+from engine.setup.project.variables import tool_folders
 from engine.setup.project.wheels import Wheels
 from engine.setup.project.work import Work, is_chosen
 from engine.setup.python.uv import uv_wheel
@@ -90,7 +91,6 @@ def _record(work: Work, folder: Path) -> Record:
     if earlier := read_record(folder):
         apart = {name: getattr(earlier, name) for name in ("compiles", "fetched", "filled")}
         record = earlier if has_venv(folder) else replace(record, **apart)
-    tools = (step.folder for step in work.plan.steps if step.component in ("compiler", "toolkit"))
     assert stack.framework
     record = work.pruned(record)
     # Only a resolution tells where source archives are, should they have to be built again.
@@ -102,7 +102,7 @@ def _record(work: Work, folder: Path) -> Record:
         is_pinned=record.is_pinned or is_pinned(project),
         lock=str(work.plan.workload.lock or ""),
         title=str(framework_name(stack.framework)),
-        shared=(*filter(None, tools), str(folders.python_folder(folder, work.python))),
+        shared=(*tool_folders(work), str(folders.python_folder(folder, work.python))),
         architectures=work.mender.architectures,
         requirements=record.requirements if is_resolved else "",
     )

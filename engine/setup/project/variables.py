@@ -10,6 +10,7 @@ from engine.host import disk, files, processes
 from engine.model.events import Job
 from engine.model.machine import Compiler
 from engine.model.versions import major
+from engine.setup.project import cuda_libraries
 from engine.setup.project.folders import python_folder
 from engine.setup.project.record import EXTENSIONS, LINKS, VENV, Record, python_in
 from engine.setup.project.sources import NATIVE, homes_in
@@ -17,6 +18,7 @@ from engine.setup.project.work import Work
 from engine.toolchain.environment import compiler_environment
 
 _HOOK = "gpuready_project"
+_SCRIPT = RESOURCES / "project" / f"{_HOOK}.py"
 _NOT_OF_VCVARS = ("TMP", "TEMP", "GPUREADY_", "LANGUAGE", "PROMPT")
 _LISTS = ("PATH", "INCLUDE", "LIB", "LIBPATH")
 
@@ -26,7 +28,7 @@ def site_packages(folder: Path, python: str) -> Path:
 
 
 def variables_of(work: Work, folder: Path, job: Job) -> tuple[dict[str, str], dict[str, str]]:
-    """Those that are set, and those that get folders put before their own."""
+    """Those that are set, and those that get entries put before their own."""
     stack, site = work.plan.stack, site_packages(folder, work.python)
     variables = {"GPUREADY_PROJECT": str(folder), "TORCH_EXTENSIONS_DIR": str(folder / EXTENSIONS)}
     paths: dict[str, list[object]] = {"PATH": [python_in(folder).parent]}
@@ -54,11 +56,8 @@ def variables_of(work: Work, folder: Path, job: Job) -> tuple[dict[str, str], di
         paths["CPATH"].append(python_folder(folder, work.python) / "include")  # crypt.h, to 3.8
         stubs = [Path(stack.toolkit.path, "lib64/stubs")] if stack.toolkit else []
         paths["LIBRARY_PATH"] = [_links(site, folder / LINKS), *stubs]
-    loaded = (part for part in (stack.toolkit, stack.cudnn) if part and stack.cudnn)
-    for part in loaded:  # TensorFlow, where it takes CUDA from the system
-        names = ("bin", "bin/x64") if files.WINDOWS else ("lib64", "lib")
-        found = filter(files.is_folder, (Path(part.path, name) for name in names))
-        paths.setdefault("PATH" if files.WINDOWS else "LD_LIBRARY_PATH", []).extend(found)
+    for name, entry in cuda_libraries.entries(stack, site):
+        paths.setdefault(name, []).append(entry)
     return variables, {
         name: os.pathsep.join(map(str, each)) for name, each in paths.items() if each
     }
@@ -103,13 +102,32 @@ def install_hook(work: Work, folder: Path, record: Record, mended: Mapping[Path,
         "homes": dict(_homes(work, record)),
         "built": [str(work.directory / key) for key, each in record.built.items() if each.binaries],
         "generated": [name for each in record.built.values() for name in each.generated],
-        "runtime": str(runtime) if runtime and runtime.exists() else "",
+        "preloads": {
+            "torch": [str(runtime)] if runtime and runtime.exists() else [],
+            "tensorflow": cuda_libraries.libraries_of(work.plan.stack),
+        },
         "mended": {str(own): (str(copy), _stamps(own)) for own, copy in mended.items()},
     }
-    disk.write_durably(site / f"{_HOOK}.py", (RESOURCES / "project" / f"{_HOOK}.py").read_bytes())
+    (site / f"{_HOOK}.pth").unlink(missing_ok=True)  # its settings may be another release's
+    disk.write_durably(site / f"{_HOOK}.py", _SCRIPT.read_bytes())
     line = f"import {_HOOK}; {_HOOK}.start({settings!a})\n"
     # Not by way of a hidden draft: where the mark outlasts the rename, Python skips the file.
     (site / f"{_HOOK}.pth").write_text(line, encoding="ascii")
+
+
+def tool_folders(work: Work) -> list[str]:
+    return [
+        step.folder for step in work.plan.steps if step.folder and step.component != "libraries"
+    ]
+
+
+def has_this_hook(work: Work, folder: Path) -> bool:
+    """And not that of another release of gpuready."""
+    return files.text(site_packages(folder, work.python) / f"{_HOOK}.py") == files.text(_SCRIPT)
+
+
+def is_current(work: Work, folder: Path, record: Record) -> bool:
+    return has_this_hook(work, folder) and set(tool_folders(work)) <= set(record.shared)
 
 
 def _stamps(folder: Path) -> dict[str, int]:
