@@ -109,7 +109,7 @@ def test_tensorflow_1_is_never_traded_for_2():
     plan = planned(asks, RTX_3090)
     assert not plan.feasible and "TensorFlow 2" in plan.conflict[-1]
     assert not any("TensorFlow 2" in way for way in plan.alternatives)
-    assert "source" in planned(asks, GTX_1080, offers=ONLY_PYPI).conflict[0]
+    assert "source" in planned(asks, GTX_1080, system=WINDOWS, offers=ONLY_PYPI).conflict[0]
 
 
 def test_a_pin_that_must_go_is_not_traded_for_an_old_release_on_ptx():

@@ -142,6 +142,9 @@ def test_the_environment_follows_the_projects_edits(gpuready, paper, tmp_path):
     assert python(paper / "train.py") == "second tool\n"
     locked = json.loads(Path(listed["lock"]).read_bytes())
     assert locked["commits"].keys() == {helper, (tmp_path / "vendor").as_uri()}
+    hook = next(Path(listed["folder"]).glob("venv/**/gpuready_project.py"))
+    hook.write_text("def start(settings): pass")  # as another release left it
+    assert "start-up file" in setup() and "class Finder" in hook.read_text()
     assert "Nothing needed changing" in setup()
 
     plant(paper, **{"requirements.txt": "torch>=2.1.2,<2.2\nsix==1.15.0\nhelper==9\n"})

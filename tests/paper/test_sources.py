@@ -91,6 +91,7 @@ def hooked(tmp_path):
         "generated": ["paper/version.py"],
         "folder": str(tmp_path / "project"),
         "search": [],
+        "preloads": {},
     }
 
     def run(script, **more):
