@@ -7,6 +7,7 @@ import pytest
 from engine.compat.offers import Offers
 from engine.compat.project.plan import plan_project
 from engine.compat.project.wishes import asked_for
+from engine.model.machine import Toolkit
 from engine.model.plan import Indexes
 from engine.model.project import Need, Package, Project, Requirement
 from engine.model.versions import numbers
@@ -86,6 +87,14 @@ def test_without_nvcc_11_the_first_build_for_cuda_12_is_taken_and_the_source_is_
     assert "only with nvcc 11" in plan.departures[0].why
     assert not any(step.needs_administrator for step in plan.steps)
     assert "1.13.1+cu117" in summary(planned(project("==1.13.1"), RTX_3090, offers=ONLY_PYPI))
+
+
+@pytest.mark.parametrize(("has", "gets"), [("11.8", "11.8"), ("11.2", "11.2"), ("11.0", "11.6")])
+def test_an_installed_nvcc_of_that_major_version_is_kept_if_it_knows_the_card(has, gets):
+    kit = Toolkit(has, "/opt/cuda", nvcc="/opt/cuda/bin/nvcc")
+    computer = machine(UBUNTU, f"NVIDIA GeForce {RTX_3090}", "580.95.05", toolkits=(kit,))
+    plan = plan_project(computer, Workload(Target("project"), project=PINNED))
+    assert (plan.stack.toolkit.version, plan.installs("toolkit")) == (gets, gets != has)
 
 
 def test_a_pin_is_worth_a_new_driver_and_an_open_choice_is_not():

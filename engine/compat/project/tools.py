@@ -128,7 +128,7 @@ def _of_the_system(
 ) -> Selection | None:
     """The cards are left out: the framework has settled what is compiled for them."""
     cuda, needs = framework.cuda or "", framework.situation.needs
-    span = f"{major(cuda)}.0-{major(cuda)}.x"
+    span, cards = f"{major(cuda)}.0-{major(cuda)}.x", framework.situation.cards
     situation = Situation(
         machine.os, (), Needs(needs.target, needs.title, True, with_nvcc, False, span)
     )
@@ -143,8 +143,11 @@ def _of_the_system(
     )
 
     def cost(found: Selection) -> tuple[object, ...]:
-        by_installer = needs_installer(found.toolkit.part)
-        return by_installer, _distance(found.cuda or cuda, cuda), found.toolkit.new
+        kit, nvcc = found.toolkit.part, found.cuda or cuda
+        # One that gpuready made for another target may lack the headers that PyTorch's include.
+        is_kept = bool(kit and kit.path and kit.origin == "system")
+        is_kept &= all(card.is_known_to(nvcc) for card in cards if card.is_known_to(cuda))
+        return not is_kept, needs_installer(kit), _distance(nvcc, cuda), found.toolkit.new
 
     every = Search(view, situation, offers).selections()
     return min((each for each in every if not (gcc and each.compiler.new)), key=cost, default=None)

@@ -112,6 +112,8 @@ def is_rebuild(plan: Plan, machine: Machine, folder: Path) -> bool:
     """Whether the environment in `folder` meets the plan without any package or code of others."""
     if not any(step.folder == str(folder) for step in plan.steps):
         return False
+    if any(map(plan.installs, ("compiler", "toolkit", "cudnn"))):
+        return False
     work, record = Work(plan, machine.os), records()[folder]
     new = (each for each in _to_fetch(work, record) if each.name not in record.submodules)
     return record.requirements == work.requirements_stamp(work.pruned(record)) and not any(new)
