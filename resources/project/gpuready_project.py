@@ -23,7 +23,7 @@ def start(settings):
     if os.environ.get("GPUREADY_PROJECT") != settings["variables"]["GPUREADY_PROJECT"]:
         os.environ.update(settings["variables"])
         for name, first in settings["paths"].items():
-            between = " " if name.endswith("_FLAGS") else os.pathsep
+            between = " " if name.endswith("FLAGS") else os.pathsep
             os.environ[name] = between.join(filter(None, (first, os.environ.get(name))))
     sys.path.extend(settings["search"])
     sys.meta_path.insert(0, Finder)

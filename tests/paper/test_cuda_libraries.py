@@ -29,9 +29,8 @@ from tests.support.machines import UBUNTU, WINDOWS, machine
 from tests.support.wheels import make_wheel
 
 PTXAS = "nvidia-cuda-nvcc-cu11==11.8.89"
-with_gcc = pytest.mark.skipif(
-    sys.platform != "linux" or not (GCC := shutil.which("gcc")), reason="builds a Linux library"
-)
+GCC = shutil.which("gcc")
+with_gcc = pytest.mark.skipif(sys.platform != "linux" or not GCC, reason="needs Linux's gcc")
 
 
 def workload(version, **fields):

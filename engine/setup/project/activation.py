@@ -19,6 +19,6 @@ def inside(folder: Path, record: Record, outer: Mapping[str, str]) -> dict[str, 
     variables = {name: value for name, value in outer.items() if name != "PYTHONHOME"}
     variables |= record.variables
     for name, first in record.paths.items():
-        between = " " if name.endswith("_FLAGS") else os.pathsep
+        between = " " if name.endswith("FLAGS") else os.pathsep
         variables[name] = between.join(filter(None, (first, variables.get(name))))
     return activated(program_of(folder), variables)

@@ -9,7 +9,7 @@ from engine import RESOURCES
 from engine.host import disk, files, processes
 from engine.model.events import Job
 from engine.model.machine import Compiler
-from engine.model.versions import major
+from engine.model.versions import major, numbers
 from engine.setup.project import cuda_libraries
 from engine.setup.project.folders import python_folder
 from engine.setup.project.record import EXTENSIONS, LINKS, VENV, Record, python_in
@@ -20,6 +20,8 @@ from engine.toolchain.environment import compiler_environment
 _HOOK = "gpuready_project"
 _SCRIPT = RESOURCES / "project" / f"{_HOOK}.py"
 _NOT_OF_VCVARS = ("TMP", "TEMP", "GPUREADY_", "LANGUAGE", "PROMPT")
+# Python.h includes it up to 3.8, and uses nothing of it. conda-forge's g++ has none, nor its 3.7.
+_CRYPT = "#if __has_include_next(<crypt.h>)\n#include_next <crypt.h>\n#endif\n"
 _LISTS = ("PATH", "INCLUDE", "LIB", "LIBPATH")
 
 
@@ -53,9 +55,12 @@ def variables_of(work: Work, folder: Path, job: Job) -> tuple[dict[str, str], di
         variables |= {"CC": cc, "CXX": cxx, "CUDAHOSTCXX": cxx}
         paths["PATH"].append(Path(cxx).parent)
         paths["CPATH"] = [each for each in site.glob("nvidia/*/include") if _adds_to_nvcc(each)]
-        paths["CPATH"].append(python_folder(folder, work.python) / "include")  # crypt.h, to 3.8
+        paths["CPATH"] += [python_folder(folder, work.python) / "include", folder / LINKS]
         stubs = [Path(stack.toolkit.path, "lib64/stubs")] if stack.toolkit else []
         paths["LIBRARY_PATH"] = [_links(site, folder / LINKS), *stubs]
+        if numbers(work.python) < (3, 8):  # it links with --sysroot=/, as for the system's g++
+            roots = Path(cxx).parents[1].glob("*-conda-linux-gnu/sysroot")
+            paths["LDFLAGS"] = [f"-Wl,--sysroot={root}" for root in roots]
     for name, entry in cuda_libraries.entries(stack, site):
         paths.setdefault(name, []).append(entry)
     return variables, {
@@ -80,6 +85,7 @@ def _links(site: Path, folder: Path) -> Path:
     """NVIDIA's wheels have libcublas.so.12, but not the name that -lcublas looks for."""
     disk.remove_tree(folder)
     folder.mkdir()
+    (folder / "crypt.h").write_text(_CRYPT, encoding="ascii")
     libraries = {each.name.partition(".so")[0]: each for each in site.glob("nvidia/*/lib/*.so.*")}
     for name, library in libraries.items():
         (folder / f"{name}.so").symlink_to(library)
