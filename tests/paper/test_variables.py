@@ -23,8 +23,6 @@ def test_an_old_python_builds_with_conda_forges_compiler(tmp_path, python, is_ov
     stack = replace(plan.stack, compiler=compiler_in(tmp_path / "gcc-9", plan.stack.compiler))
     _variables, paths = variables_of(Work(replace(plan, stack=stack), UBUNTU), tmp_path, Job())
     assert paths.get("LDFLAGS") == (f"-Wl,--sysroot={sysroot}" if is_overruled else None)
-    command, variables = (
-        [GCC, "-nostdinc", "-E", "-"],
-        {"PATH": os.defpath, "CPATH": paths["CPATH"]},
-    )
+    command = [GCC, f"--sysroot={sysroot}", "-E", "-"]
+    variables = {"PATH": os.defpath, "CPATH": paths["CPATH"]}
     subprocess.run(command, input=b"#include <crypt.h>", env=variables, check=True)
