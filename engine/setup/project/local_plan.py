@@ -26,12 +26,12 @@ _FIRST_NVCC_IN_WHEELS = 13
 
 
 def plan_of_project(order: Order, machine: Machine, job: Job | None, *, here: bool) -> Plan:
-    offers = (_offers(order, machine, job) if job else Offers()) & order.offers
+    offers = (_offers(order, machine, job, here=here) if job else Offers()) & order.offers
     plan = plan_project(machine, order.workload, cuda=order.cuda, offers=offers, pins=order.pins)
     return _placed(order, machine, plan) if here and plan.feasible else plan
 
 
-def _offers(order: Order, machine: Machine, job: Job) -> Offers:
+def _offers(order: Order, machine: Machine, job: Job, *, here: bool) -> Offers:
     source, project = open_source(order.choices.source), order.workload.project
     if not (project and project.framework):
         return Offers()
@@ -50,9 +50,8 @@ def _offers(order: Order, machine: Machine, job: Job) -> Offers:
         try:
             return bool(build_tools.artifacts_of(tool, machine, source, job))
         except NotOffered:
-            return files.is_folder(
-                folders.root_for(order.choices.prefix, order.choices.scope) / tool
-            )
+            root = folders.root_for(order.choices.prefix, order.choices.scope)
+            return here and files.is_folder(root / tool)
 
     offers = Offers(has_toolkit, indexes=source.indexes(project.framework, job), conda=has_tool)
     if offers.indexes and offers.indexes.folder:

@@ -112,7 +112,7 @@ def is_rebuild(plan: Plan, machine: Machine, folder: Path) -> bool:
     """Whether the environment in `folder` meets the plan without any package or code of others."""
     if not any(step.folder == str(folder) for step in plan.steps):
         return False
-    if any(map(plan.installs, ("compiler", "toolkit", "cudnn"))):
+    if any(step.component in ("compiler", "toolkit", "cudnn") for step in plan.changes):
         return False
     work, record = Work(plan, machine.os), records()[folder]
     new = (each for each in _to_fetch(work, record) if each.name not in record.submodules)
