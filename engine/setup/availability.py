@@ -22,7 +22,7 @@ from engine.model.plan import Framework, Plan, Step
 from engine.model.versions import release
 from engine.setup.order import Order
 from engine.setup.plans import plan_for
-from engine.setup.proposal import STEPS, Proposal, propose
+from engine.setup.proposal import STEPS, Proposal, kind_for, propose
 from engine.setup.python.repositories import Repositories
 from engine.setup.python.resolver import built_together
 from engine.setup.step import Context
@@ -128,7 +128,7 @@ class _Inquiry:
 
     def _files(self, step: Step, plan: Plan) -> list[Artifact]:
         context = Context(self._machine, plan, self._choices)
-        downloads = STEPS[step.component].downloads(step, context, self._source, self._job)
+        downloads = kind_for(step.component, plan).downloads(step, context, self._source, self._job)
         return [file for download in downloads for file in download.artifacts]
 
     def _ask_index(self, plan: Plan) -> None:
