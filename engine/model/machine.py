@@ -68,6 +68,9 @@ class HeaderLimits(Frozen):
     clang_max: str | None = None
 
 
+MATH_LIBRARIES = ("curand", "cufft", "cusparse")
+
+
 class Toolkit(Frozen):
     version: str
     path: str = ""
@@ -75,7 +78,7 @@ class Toolkit(Frozen):
     nvcc: str | None = None
     include_folder: str | None = None
     library_folders: tuple[str, ...] | None = None  # those to link from and those to load from
-    missing: tuple[str, ...] | None = None  # of "nvcc", "headers", "cudart", "cublas"
+    missing: tuple[str, ...] | None = None  # "nvcc", "headers", "cudart", "cublas", MATH_LIBRARIES
     limits: HeaderLimits | None = None
     active: bool | None = None  # its nvcc is the one that a new terminal runs
     aliases: tuple[str, ...] = ()  # links that lead to `path`, such as /usr/local/cuda

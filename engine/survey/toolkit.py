@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.host import files
 from engine.model.errors import Failure
-from engine.model.machine import Toolkit
+from engine.model.machine import MATH_LIBRARIES, Toolkit
 from engine.model.versions import numbers
 from engine.survey import host_config, layout
 from engine.survey.places import Places, Root
@@ -53,6 +53,8 @@ def _examine(root: Root, active: Path | None, places: Places, probing: Probing) 
         "cudart": cudart,
         "cublas": cublas and (not include or files.exists(include / "cublas_v2.h")),
     }
+    if include and root.origin == "gpuready":  # setup leaves these out where they are not needed
+        present |= {name: files.exists(include / f"{name}.h") for name in MATH_LIBRARIES}
     return Toolkit(
         version,
         str(root.path),

@@ -76,7 +76,7 @@ def test_releases_are_listed_and_extra_adds_libraries(server):
     source = open_source(str(tiny_mirror(server.folder, families=["linux"])))
     assert source.toolkit_releases(Job()) == ("12.9", "13.5")
     plain, extra = (source.toolkit("13.5", LINUX, Job(), extra=each) for each in (False, True))
-    assert parts(extra) - parts(plain) == {"libcurand"}
+    assert parts(extra) - parts(plain) == {"libcurand", "libcufft", "libcusparse"}
     assert "cccl" in parts(plain) and "cuda_cccl" in parts(source.toolkit("12.9", LINUX, Job()))
 
 

@@ -120,6 +120,22 @@ def test_setup_twice_changes_nothing_and_undo_leaves_nothing(run, home, mirror, 
     assert run("undo", "--yes")["status"] == "nothing"
 
 
+def test_a_later_target_gets_the_libraries_that_the_first_did_without(run, home, mirror):
+    def toolkit_step(target):
+        steps = run("plan", "--for", target, *options)["steps"]
+        return next(step for step in steps if step["component"] == "toolkit")
+
+    options = ("--cuda", "13.0", "--source", mirror)
+    run("setup", *options, "--yes")
+    before = snapshot(stacks := home / "gpuready/stacks")
+    assert "lacks: curand, cufft, cusparse" in toolkit_step("caffe")["why"]
+    run("setup", "--for", "caffe", "--only", "toolkit", *options, "--yes")
+    assert (stacks / "cuda-13.0/lib/libcurand.so").exists()
+    assert [toolkit_step(each)["action"] for each in ("caffe", "builtin")] == ["keep", "keep"]
+    run("undo", "--yes")
+    assert snapshot(stacks) == before
+
+
 def test_one_component_at_a_time_with_no_card_beside_another_toolkit(run, home, mirror, machine):
     machine.update(gpus=(), driver=None, compilers=())
     options = ("--source", mirror, "--yes", "--prefix")

@@ -107,7 +107,10 @@ def toolkit_files(version, family):
         "cccl" if (major, minor) >= (13, 3) else "cuda_cccl": {"include/cccl/cub/cub.cuh": b""},
         "cuda_nvrtc": library("nvrtc"),
         "libcublas": {"include/cublas_v2.h": b""} | library("cublas"),
-        "libcurand": library("curand"),
+        **{
+            f"lib{name}": {f"include/{name}.h": b""} | library(name)
+            for name in ("curand", "cufft", "cusparse")
+        },
     }
     if family == "windows":
         props = f"visual_studio_integration/MSBuildExtensions/CUDA {major}.{minor}"
@@ -157,6 +160,8 @@ WHEEL_PROJECTS = {
     "cuda_nvrtc": "nvidia-cuda-nvrtc",
     "libcublas": "nvidia-cublas",
     "libcurand": "nvidia-curand",
+    "libcufft": "nvidia-cufft",
+    "libcusparse": "nvidia-cusparse",
 }
 
 

@@ -144,8 +144,8 @@ def _of_the_system(
 
     def cost(found: Selection) -> tuple[object, ...]:
         kit, nvcc = found.toolkit.part, found.cuda or cuda
-        # One that gpuready made for another target may lack the headers that PyTorch's include.
-        is_kept = bool(kit and kit.path and kit.origin == "system")
+        # One from conda or wheels may lack the headers that PyTorch's include.
+        is_kept = bool(kit and kit.path and kit.origin in ("system", "gpuready"))
         is_kept &= all(card.is_known_to(nvcc) for card in cards if card.is_known_to(cuda))
         return not is_kept, needs_installer(kit), _distance(nvcc, cuda), found.toolkit.new
 

@@ -6,14 +6,15 @@ from engine.compat.rules.objection import Objections, error, not_in_tables, warn
 from engine.compat.situation import Card, Situation
 from engine.facts.ranges import at_least, within
 from engine.facts.tables import facts
-from engine.model.machine import Toolkit
+from engine.model.machine import MATH_LIBRARIES, Toolkit
 from engine.model.messages import N_
 from engine.model.versions import release
 
 
 def complete(situation: Situation, toolkit: Toolkit) -> Objections:
     wanted = ("nvcc", "headers", "cudart") if situation.needs.compiler else ("cudart",)
-    lacking = [part for part in toolkit.missing or () if part in (*wanted, "cublas")]
+    more = () if situation.needs.target.name in ("builtin", "matconvnet") else MATH_LIBRARIES
+    lacking = [part for part in toolkit.missing or () if part in (*wanted, "cublas", *more)]
     if lacking:
         text = N_("CUDA {version} in {path} is incomplete. It lacks: {parts}.")
         # The built-in library's own kernels do without cuBLAS.
