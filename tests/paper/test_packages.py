@@ -116,6 +116,16 @@ def test_a_pin_moves_on_only_where_its_forgotten_bound_cannot_hold(publish, name
     assert [each.what for each in found.departures] == [name] * (gets[0] != releases[0])
 
 
+@pytest.mark.parametrize(("numba", "librosa"), [("0.49", "0.7.2"), ("0.53", "0.8.1")])
+def test_a_forgotten_bound_holds_for_what_a_source_archive_will_need(publish, numba, librosa):
+    publish("librosa", "0.7.2", "2020-01-01", python=None)
+    publish("librosa", "0.8.1", "2021-01-01", requires=["numba"])
+    for version in (numba, "0.54"):
+        publish("numba", version, "2020-01-01")
+    chosen, _found = resolved(Requirement("librosa", "==0.7.2"))
+    assert (chosen["librosa"], chosen["numba"] < "0.50") == (librosa, librosa == "0.7.2")
+
+
 def test_junk_in_a_frozen_list_is_left_out_but_not_what_the_project_needs(publish):
     publish("windows-only", "1.0", "2020-01-01", python="py3-none-win_amd64")
     for name in ("unpublished", "windows-only"):

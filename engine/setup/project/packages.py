@@ -145,6 +145,10 @@ class Packages:
         for bound, releases in self._unsaid.items():
             name, _less, version = bound.partition("<")
             limit, old = self._limits.get(name, ""), list(filter(is_met, releases))
+            is_source = any(Release(each).name in self._archives for each in old)
+            if is_source and name not in chosen and name not in self._wanted:
+                self._wanted[name] = Requirement(name)  # only its build would tell that it needs it
+                return True
             is_pinned = _is_exact(limit) and name not in self._asked
             if name not in chosen or is_met(bound) or not old or is_pinned:
                 continue
