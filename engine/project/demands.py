@@ -14,7 +14,7 @@ from engine import RESOURCES
 
 IMPORT, SCRIPT, FOLDER, CARD = "import ", "./", "#include ", "compute capability"
 COMPILE, PART, HEADERS = "torch.compile", "--dir ", "C++ "
-FOR_TORCH = ".whl: torch"
+FOR_TORCH, OLD_CUPY, OLD_SPCONV = ".whl: torch", "cupy.util", (IMPORT + "spconv", "<2")
 BFLOAT16, AUTOCAST = "torch.bfloat16", "torch.autocast(bfloat16)"
 # gsplat has no Triton, but from 1.0 on cg::labeled_partition, which needs the same cards.
 ON_TRITON, FLASH = ("triton", "mamba_ssm", "liger_kernel", "gsplat"), "flash_attn"
@@ -29,6 +29,8 @@ class Removed(NamedTuple):
     of: str = ""
     package: str = ""
     sure: bool = False
+    native: bool = False
+    cuda: str = ""
 
 
 @cache

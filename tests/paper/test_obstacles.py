@@ -37,6 +37,26 @@ IF_BUILT = {"train.py": "import tensorflow as tf\ntry:\n    tf.load_op_library('
 WHEEL = "torch==2.5.1 https://host/rare-1.0+torch2.5cu124-cp312-cp312-linux_x86_64.whl"
 MISSING, SCRIPT = ["project-package-missing"], ["project-script-not-run"]
 OUTDATED, CARD = ["project-outdated"], ["project-needs-newer-card"]
+FFI = {
+    "train.py": "import ops.near, net",
+    "net.py": "sys.path.append('ops')",
+    "ops/near.py": "from _ext import near",
+    "ops/_ext/near.py": "from torch.utils.ffi import _wrap_function",
+}
+CMAKE = {
+    "train.py": "import torch\nfrom ops import _near",
+    "ops/__init__.py": "",
+    "src/a.cu": "",
+    "CMakeLists.txt": "project(near CUDA)\npybind11_add_module(_near src/a.cu)",
+}
+GEMV, CUPY = "THCudaBlas_Sgemv(state);", "import cupy\n@cupy.util.memoize()\ndef f(): ...\nf()"
+SPCONV_1, SPCONV_GIT = "import spconv\nspconv.SubMConv3d()", "git+https://host/spconv.git@v1.2.1"
+FLASH = "load(torch_dtype=a if b else c, use_flash_attention_2=True)"
+FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
+
+
+def kernel(code, sources="['a.cu']", **others):
+    return {"setup.py": SETUP.replace("[], {}", sources), "a.cu": code, **others}
 
 
 def asks(folder, listed, files):
@@ -72,6 +92,34 @@ def errors(plan):
         ("torch==2.4.1 kaolin", "import kaolin", RTX_3090, MISSING),
         ("torch==2.4.1", "import torch, rare", RTX_3090, MISSING),
         ("torch==2.4.1 scikit-seldom", "import torch, rare", RTX_3090, []),
+        ("torch==2.4.1 scikit-seldom", "import torch, rare, seldom", RTX_3090, MISSING),
+        ("torch==2.4.1 scikit-seldom", "import torch, rare, odd", RTX_3090, MISSING * 2),
+        ("torch==2.4.1 git+https://host/seldom", "import torch, rare, odd", RTX_3090, []),
+        (f"torch==2.4.1 {FROZEN}", "import torch, rare", RTX_3090, MISSING),
+        (f"torch==2.4.1 {FROZEN} pyrarely==1.0", "import torch, Rare", RTX_3090, []),
+        ("torch==2.4.1", {"net/__init__.py": "", "tools/label.py": "import rare"}, RTX_3090, []),
+        ("torch", FFI, RTX_3090, OUTDATED),
+        ("torch==2.4.1", CMAKE, RTX_3090, SCRIPT),
+        ("torch==2.4.1", CMAKE | {"train.py": "import torch\ntorch.sort(x)"}, RTX_3090, []),
+        ("torch", kernel(GEMV), RTX_3090, OUTDATED),
+        ("torch", kernel("", "glob('*.cu')", **{"b.cu": GEMV}), RTX_3090, OUTDATED),
+        ("torch", kernel('#include "a.h"', **{"a.h": GEMV}), RTX_3090, OUTDATED),
+        ("torch", kernel("", **{"old.cu": GEMV}), RTX_3090, []),
+        ("torch", kernel(f"// {GEMV}\n/*\n{GEMV} */"), RTX_3090, []),
+        ("torch", kernel(f"#if TORCH_VERSION_MINOR < 6\n{GEMV}\n#endif"), RTX_3090, []),
+        ("torch", kernel("#include <THC/THC.h>\nTHCudaMalloc(state, 1);"), RTX_5090, []),
+        ("torch", kernel("void f(THCudaTensor *x);"), RTX_5090, OUTDATED),
+        ("torch==1.2.0", CUPY, GTX_1080, []),
+        ("torch==1.2.0", CUPY, RTX_3090, OUTDATED),
+        ("torch==1.2.0", CUPY, RTX_5090, OUTDATED),
+        ("torch==1.9.0 spconv", SPCONV_1, RTX_3090, MISSING),
+        ("torch==1.9.0", SPCONV_1, RTX_3090, MISSING),
+        (f"torch==1.9.0 {SPCONV_GIT}", "import torch", RTX_3090, MISSING),
+        (f"torch==1.9.0 {SPCONV_GIT} spconv-cu111", "import spconv.pytorch", RTX_3090, []),
+        ("torch==2.4.1", FLASH, GTX_1080, CARD),
+        ("torch==2.4.1", "load(attn_implementation='flash_attention_2' if a else b)", GTX_1080, []),
+        ("torch==2.4.1+cu124 MinkowskiEngine", "import MinkowskiEngine", RTX_3090, OUTDATED),
+        ("torch==2.4.1+cu118 MinkowskiEngine", "import MinkowskiEngine", RTX_3090, []),
         ("torch==1.9.0", "torch.stft(x,\n    512)", RTX_5090, OUTDATED),
         ("torch==1.9.0", "torch.stft(x,\n    return_complex=True)", RTX_5090, []),
         ("torch==1.9.0", {"train.py": "import a", "a.py": OWN_TRIAL}, RTX_5090, []),
@@ -130,10 +178,11 @@ RTX_2080 = "RTX 2080 Ti"
         ("2.2.2", SETTING, RTX_2080, ["error"]),
         ("2.2.2", "net.to(torch.bfloat16)", RTX_2080, ["warning"]),
         ("2.3.1", CAST, RTX_2080, ["warning"]),
-        ("2.3.1", CAST, GTX_1080, ["error"]),
+        ("2.3.1", CAST, GTX_1080, ["warning"]),
+        ("2.3.1", CAST, "GTX 980", ["error"]),
         ("2.3.1", CAST, RTX_3090, []),
-        ("2.3.1", {"run.sh": "python train.py --bf16 True"}, GTX_1080, ["error"]),
-        ("2.3.1", f"if __name__ == '__main__':\n    {CAST}", GTX_1080, ["error"]),
+        ("2.3.1", {"run.sh": "python train.py --bf16 True"}, GTX_1080, ["warning"]),
+        ("2.3.1", f"if __name__ == '__main__':\n    {CAST}", GTX_1080, ["warning"]),
         ("2.3.1", f"def unused():\n    {CAST}", GTX_1080, []),
         ("2.3.1", {"tools/label.py": CAST}, GTX_1080, []),
         ("2.3.1", f"if args.half:\n    for x in y:\n        {CAST}", GTX_1080, []),
@@ -155,6 +204,7 @@ def test_bfloat16_counts_where_there_is_no_choice(tmp_path, release, files, card
     [
         ("torch-geometric==2.2.0", "import torch_geometric", {"torch-scatter", "torch-sparse"}),
         ("torch-geometric==2.3.0", "from torch_geometric.nn import knn", {"torch-cluster"}),
+        ("", FLASH, {"flash-attn"}),
         ("spconv", "import spconv", {"spconv-cu118"}),
         ("git+https://host/spconv.git", "import spconv", {"spconv"}),
         ("", BY_NAME | {"nets/a.py": "import cupy", "nets/b.py": ""}, {"cupy-cuda11x"}),
@@ -176,6 +226,53 @@ def test_a_conda_file_that_the_instructions_pass_over_gives_way(tmp_path, also, 
 def test_an_open_choice_falls_on_a_release_that_has_what_the_code_uses(tmp_path):
     plan = planned(asks(tmp_path, "torch", "from torch._six import inf"), RTX_3090)
     assert (plan.stack.framework.version, errors(plan)) == ("1.13.1", [])
+
+
+@pytest.mark.parametrize(
+    ("listed", "files", "gets"),
+    [
+        ("torch", kernel(GEMV), "pytorch 1.5.1"),
+        ("torch", kernel(f"extern THCState *state;\n{GEMV}"), "pytorch 1.4.0"),
+        ("torch triton==2.2.0", "import torch", "pytorch 2.2.2"),
+        ("torch==2.4.1 triton==2.2.0", "import torch", "pytorch 2.4.1"),
+        ("jax==0.4.26", "import torch, torchvision, timm, jax\njax.grad(f)", "jax 0.4.26"),
+        ("jax==0.4.26", "import tensorflow, keras, jax\njax.grad(f)", "jax 0.4.26"),
+        ("torch==2.4.1", "import torch, jax, jaxlib\nloss.backward()", "pytorch 2.4.1"),
+        (
+            "jax==0.4.26",
+            {"a/__init__.py": "import torch", "a/b_main.py": "import flax"},
+            "jax 0.4.26",
+        ),
+    ],
+)
+def test_the_code_and_other_pins_tell_the_framework(tmp_path, listed, files, gets):
+    plan = planned(asks(tmp_path, listed, files), GTX_1080)
+    assert (f"{plan.stack.framework.name} {plan.stack.framework.version}", errors(plan)) == (
+        gets,
+        [],
+    )
+
+
+@pytest.mark.parametrize(("librosa", "python"), [("0.7.2", "3.8"), ("0.8.0", "3.9")])
+def test_an_old_library_tells_the_python(tmp_path, librosa, python):
+    project = asks(tmp_path, f"torch==1.8.1 librosa=={librosa}", "import torch")
+    assert planned(replace(project, date="2022-02-21"), RTX_3090).stack.python.version == python
+
+
+@pytest.mark.parametrize(
+    ("listed", "code", "gets", "departs"),
+    [
+        ("torch==1.9.0", CUPY, "cupy-cuda102<8", False),
+        ("torch==1.2.0 cupy==6.2.0", CUPY, "cupy-cuda100==6.2.0", False),
+        ("torch==1.9.0 cupy-cuda92<9", "import cupy", "cupy-cuda102<9", True),
+        ("torch==2.4.1 cupy", "import cupy", "cupy-cuda12x", False),
+        ("torch==2.4.1 cupy==6.2.0", "import cupy", "cupy-cuda12x", True),
+    ],
+)
+def test_cupy_keeps_the_bounds_that_its_build_can_meet(tmp_path, listed, code, gets, departs):
+    plan = planned(asks(tmp_path, listed, code), GTX_1080)
+    [cupy] = (each for each in plan.workload.project.requirements if "cupy" in each.name)
+    assert (cupy.name + cupy.wants, bool(plan.departures)) == (gets, departs)
 
 
 def test_a_build_script_is_an_error_until_it_has_been_run(tmp_path):

@@ -20,6 +20,8 @@ from engine.project.demands import (
     FOR_TORCH,
     HEADERS,
     IMPORT,
+    OLD_CUPY,
+    OLD_SPCONV,
     ON_TRITON,
     SCRIPT,
     removed,
@@ -37,15 +39,7 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
         fix = _("Rewrite that code with {instead}.").format(instead=row.instead)
         message = text.format(name=need.what, title=title, version=row.gone)
         yield _error("project-outdated", need, message, fix)
-    for need in (each for each in project.needs if each.what.startswith(IMPORT)):
-        name = need.what.removeprefix(IMPORT)
-        if name not in _FIRST_CARD:
-            text = _("It imports {name}, which setup does not install.")
-            yield _error(NOT_INSTALLED, need, text.format(name=name))
-        elif machine.gpus and not has_card_from(numbers(_FIRST_CARD[name]), machine):
-            text = _("It imports {name}, whose kernels need compute capability {least} or later.")
-            message = text.format(name=name, least=_FIRST_CARD[name])
-            yield _error("project-needs-newer-card", need, message)
+    yield from _about_imports(project, machine)
     for need in project.needs:
         least = need.wants.removeprefix(">=")
         if need.what == CARD and machine.gpus and not has_card_from(numbers(least), machine):
@@ -62,6 +56,7 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
             fix = _("Install them, and add their folder to include_dirs in its setup.py.")
             message = text.format(name=need.what.removeprefix(HEADERS))
             yield _error("project-folder-missing", need, message, fix)
+    yield from _about_cupy(project, machine, version)
     yield from _about_bfloat16(project, machine, version)
     yield from _about_wheels(project, version)
     if scripts := [each for each in project.needs if each.what.startswith(SCRIPT)]:
@@ -70,20 +65,49 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
         yield _error("project-script-not-run", scripts[0], text.format(files=files))
 
 
+def _about_imports(project: Project, machine: Machine) -> Iterator[Finding]:
+    for need in (each for each in project.needs if each.what.startswith(IMPORT)):
+        name = need.what.removeprefix(IMPORT)
+        if (need.what, need.wants) == OLD_SPCONV:
+            text = _("It needs spconv 1, which is built with Boost. Setup installs neither.")
+            fix = _("Build it in the project's environment, or move the project to spconv 2.")
+            yield _error(NOT_INSTALLED, need, text, fix)
+        elif name not in _FIRST_CARD:
+            text = _("It imports {name}, which setup does not install.")
+            yield _error(NOT_INSTALLED, need, text.format(name=name))
+        elif machine.gpus and not has_card_from(numbers(_FIRST_CARD[name]), machine):
+            text = _("It imports {name}, whose kernels need compute capability {least} or later.")
+            message = text.format(name=name, least=_FIRST_CARD[name])
+            yield _error("project-needs-newer-card", need, message)
+
+
+def _about_cupy(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
+    """cupy-cuda110 7.8, the last, links to CUDA 11.0 itself, which setup gives no later card."""
+    for need in (each for each in project.needs if each.what == OLD_CUPY):
+        if has_card_from((8, 0), machine) and need not in gone_from(project, version):
+            text = _("It uses cupy.util, which CuPy 8 removed. CuPy 7 needs CUDA 11.0 or earlier.")
+            fix = _("Rewrite that code with {instead}.").format(instead=removed()[OLD_CUPY].instead)
+            yield _error("project-outdated", need, text, fix)
+
+
 def _about_bfloat16(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
     """Before 8.0 it is emulated, which autocast accepts from PyTorch 2.3 on (is_bf16_supported).
-    Before 7.0, cuBLAS refuses its batched products (pytorch#57773, DeepSpeed#6723)."""
+    PyTorch tests cuBLAS's batched products from 5.3 on (test_matmul_cuda.py). They fail on an M40
+    (MinerU#1508), and failed on a P100 with CUDA 11.3 (pytorch#57773)."""
     needs = [each for each in project.needs if each.what in (AUTOCAST, BFLOAT16)]
     if not (needs and machine.gpus) or has_card_from((8, 0), machine):
         return
     refused = [each for each in needs if each.what == AUTOCAST and numbers(version) < (2, 3)]
     fix = _("Use float32 there, which takes more of the card's memory.")
-    if refused or not has_card_from((7, 0), machine):
+    if refused or not has_card_from((5, 3), machine):
         text = _("It computes in bfloat16, which this PyTorch cannot do on this card.")
         yield _error("project-needs-newer-card", (refused or needs)[0], text, fix)
-    else:
-        text = _("It computes in bfloat16, which this card only emulates, slowly.")
-        yield finding("gpu-too-old-for-feature", _at(needs[0], text), level="warning", fix=fix)
+        return
+    text = _("It computes in bfloat16, which this card only emulates, slowly.")
+    if not has_card_from((7, 0), machine):
+        doubt = _("It may also stop: cuBLAS has refused bfloat16 on some cards of this age.")
+        text = paragraph(text, doubt)
+    yield finding("gpu-too-old-for-feature", _at(needs[0], text), level="warning", fix=fix)
 
 
 def _about_wheels(project: Project, version: str) -> Iterator[Finding]:

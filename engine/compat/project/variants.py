@@ -9,6 +9,7 @@ from engine.model.messages import _
 from engine.model.plan import Departure
 from engine.model.project import Project, Requirement
 from engine.model.versions import numbers
+from engine.project.reading.versions import agree
 
 # "FlashAttention only supports Ampere GPUs or newer", says its second version.
 _FLASH, _AMPERE = "flash-attn", (8, 0)
@@ -31,10 +32,17 @@ _BUILDS = {
         "126": (12, 6),
     },
     "cupy-cuda": {
-        "100": (10, 0), "101": (10, 1), "102": (10, 2), "110": (11, 0), "111": (11, 1),
-        "11x": (11, 2), "12x": (12, 0), "13x": (13, 0),
+        "80": (8, 0), "90": (9, 0), "92": (9, 2), "100": (10, 0), "101": (10, 1), "102": (10, 2),
+        "110": (11, 0), "111": (11, 1), "11x": (11, 2), "12x": (12, 0), "13x": (13, 0),
     },
 }  # fmt: skip
+# The releases that PyPI has of each build of CuPy.
+_CUPY = {
+    "80": ">=4,<8", "90": ">=4,<9", "92": ">=4.2,<10", "100": ">=5.1,<10", "101": ">=5.4,<10",
+    "102": ">=7.2,<13", "110": ">=7.8,<13", "111": ">=8.1,<13", "11x": ">=11,<14",
+    "12x": ">=11.5", "13x": ">=13.6",
+}  # fmt: skip
+_PLAIN = {"spconv": "spconv-cu", "cupy": "cupy-cuda"}  # on PyPI, for the CPU and as source
 
 
 def on_any_card(project: Project) -> Project:
@@ -121,13 +129,22 @@ def for_cuda(project: Project, cuda: str) -> tuple[Project, list[Departure]]:
     requirements, departures, has = [], [], numbers(cuda)[:2]
     for each in project.requirements:
         named = re.fullmatch(r"(spconv-cu|cupy-cuda)(\d+)[\dx]", each.name)
-        builds = _BUILDS[named[1]] if named and not each.url and (int(named[2]),) != has[:1] else {}
-        same = [tag for tag, first in builds.items() if first[:1] == has[:1]]
-        if not (named and same):
+        stem = named[1] if named and (int(named[2]),) != has[:1] else _PLAIN.get(each.name, "")
+        builds = _BUILDS[stem] if stem and not each.url else {}
+        if not (same := [tag for tag, first in builds.items() if first[:1] == has[:1]]):
             requirements.append(each)
             continue
-        name = named[1] + ([tag for tag in same if builds[tag] <= has] or same[:1])[-1]
-        requirements.append(replace(each, name=name, wants="", bounds="", is_hint=False))
-        why = _("It has to be built for the framework's CUDA, which is {cuda}.").format(cuda=cuda)
-        departures.append(Departure(named[1].partition("-")[0], each.name, name, why))
+        tag = ([tag for tag in same if builds[tag] <= has] or same[:1])[-1]
+        limits = (each.wants, each.bounds) if stem == "cupy-cuda" else ()
+        wants = next((limit for limit in limits if agree(limit, _CUPY[tag])), "")
+        swapped = replace(each, name=stem + tag)
+        if wants != each.wants:
+            swapped = replace(swapped, wants=wants, bounds="", is_hint=False)
+        requirements.append(swapped)
+        if named or (each.is_capped and wants != each.wants):
+            why = _("It has to be built for the framework's CUDA, which is {cuda}.")
+            asked, chosen = each.name + ("" if named else each.wants), swapped.name + wants
+            departures.append(
+                Departure(stem.partition("-")[0], asked, chosen, why.format(cuda=cuda))
+            )
     return replace(project, requirements=tuple(requirements)), departures

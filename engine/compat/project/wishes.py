@@ -11,6 +11,7 @@ from engine.facts.ranges import within
 from engine.facts.targets import TARGETS
 from engine.model.project import Project, Requirement
 from engine.model.versions import major, numbers, release
+from engine.project.demands import OLD_CUPY
 
 TOOLS = (NVCC, COMPILER) = ("(nvcc)", "(compiler)")  # needs that an earlier setup came upon
 # A framework pins these itself, so a project's own pins of them can only get in the way.
@@ -78,7 +79,8 @@ def python_wish(project: Project) -> Wish:
 def cuda_wish(project: Project) -> Wish:
     """Only a range, such as "11.1 or later". One release is merely what the authors had."""
     ranges = (n.wants for n in project.needs if n.what == "cuda" and not n.overruled_by)
-    return Wish(",".join(each for each in ranges if each.startswith(">")))
+    for_cupy = ("<11" for each in project.needs if each.what == OLD_CUPY)
+    return Wish(",".join((*(each for each in ranges if each.startswith(">")), *for_cupy)))
 
 
 def compiles(project: Project) -> Literal["", "c++", "cuda"]:

@@ -14,6 +14,7 @@ from engine.project.reading import (
     extensions,
     inference,
     names,
+    native,
     packages,
     precision,
     sources,
@@ -80,23 +81,29 @@ def read_project(folder: Path) -> Project:
     texts = {file: tree.code(file) for file in imports.main}
     inference.infer_geometric(claims, imports, date)
     demands.infer_bounds(claims, texts, framework, date)
+    precise = list(precision.of_precision(tree, texts)) if framework == "torch" else []
+    inference.infer_flash(claims, precise)
+    old_spconv = inference.leave_out_spconv(claims, texts if "spconv" in essential else {})
+    essential += ["spconv"] if old_spconv and "spconv" not in essential else []
     outcome = weigh(claims, framework, imports, date, itself | {each.name for each in built})
     loaders = extensions.operation_scripts(tree, imports)
     own_builds = tuple(dict.fromkeys((*extensions.own_builds(tree, imports, built), *loaders)))
     scripts = list(demands.of_scripts(tree, imports, own_builds, loaders))
     builders = [file for each in scripts for file in tree.named(parent(each.file), r"build.*\.py")]
     texts |= {file: tree.code(file) for file in builders}
+    in_c = native.read_sources(tree, built)
     outcome.needs += (
         *scripts,
         *(demands.of_subprojects(tree) if is_silent else ()),
         *demands.of_imports(imports, claims.absent, essential, outcome.requirements),
         *demands.of_folders(tree, built, empty),
-        *demands.of_headers(tree, built),
+        *demands.of_headers(tree, in_c),
         *demands.of_places(tree, texts, built),
         *demands.of_wheels(outcome.needs, outcome.requirements),
         *demands.of_card(tree),
-        *demands.of_framework(texts, framework, outcome.requirements, date),
-        *(precision.of_precision(tree, texts) if framework == "torch" else ()),
+        *demands.of_framework(texts, native.using_th(tree, in_c), framework, outcome, date),
+        *precise,
+        *old_spconv,
     )
     return Project(
         name=tree.root.name,

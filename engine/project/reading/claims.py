@@ -1,5 +1,6 @@
 """What the sources say, gathered before it is weighed."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,8 @@ from engine.model.errors import BadInput
 from engine.model.messages import _, paragraph
 from engine.model.project import Requirement
 from engine.project.reading.tree import Tree
+
+_FROZEN = 20
 
 
 class Rank(IntEnum):
@@ -75,6 +78,11 @@ class Claims:
 
     def add(self, place: Place, name: str, wants: str = "") -> None:
         self.found.append(Claim(place, Requirement(name, wants)))
+
+    def frozen(self) -> set[str]:
+        """The files with more pins than anyone types: pip freeze lists whatever was installed."""
+        pins = Counter(each.place.file for each in self.found if "==" in each.asked.wants)
+        return {file for file, count in pins.items() if count >= _FROZEN}
 
     def is_new(self, file: str) -> bool:
         new = file not in self.done

@@ -7,6 +7,7 @@ from itertools import islice
 
 from engine.host import files
 from engine.model.project import Need, Package, Requirement, Submodule
+from engine.model.versions import numbers
 from engine.project.demands import (
     CARD,
     COMPILE,
@@ -21,11 +22,11 @@ from engine.project.demands import (
     Removed,
     removed,
 )
-from engine.project.reading import names, versions
+from engine.project.reading import names, native, versions
 from engine.project.reading.claims import Claims, Place, Rank, Use
 from engine.project.reading.imports import MOST_FILES, Imports, is_main
+from engine.project.reading.native import MOST_SOURCES, OTHERS, SOURCE
 from engine.project.reading.tree import (
-    NATIVE,
     Tree,
     base,
     is_aside,
@@ -34,10 +35,10 @@ from engine.project.reading.tree import (
     line_at,
     parent,
 )
+from engine.project.reading.weighing import Outcome
 
 _ASKS_FOR_THE_RELEASE = re.compile(r"__version__|hasattr\((torch|jax)|except AttributeError")
-_OTHERS = re.compile(r"third.?party|3rdparty|extern\w*|deps|vendor")
-_OTHERS_FOLDER = re.compile(rf"['\"]((?:{_OTHERS.pattern})/[\w.-]+)")
+_OTHERS_FOLDER = re.compile(rf"['\"]((?:{OTHERS.pattern})/[\w.-]+)")
 _CAPABILITY = re.compile(
     r"compute capability[ of>=≥*]{1,8}(\d\d?\.\d)\** ?(\+|or (higher|later|newer|above|greater))",
     re.IGNORECASE,
@@ -45,9 +46,8 @@ _CAPABILITY = re.compile(
 _FOR_A_PART = re.compile(r"\bif\b|optional|recommend|viewer|faster|\bonly for", re.IGNORECASE)
 _IF_BUILT = re.compile(r"(\btry|\b(isfile|exists)\(.*):\n.*\bload_op_library\(")
 _ASSERTED = re.compile(r"""(?m)^assert (\w+)\.__version__ == ["']([\d.]+)["'] *(#|,|$)""")
-_SOURCE = r".*\.(cu|cc|cpp)"
 _WITH_CUDA = ("cub", "thrust", "pybind11")  # or with PyTorch
-_CHECKOUT_SECONDS, _MOST_SOURCES = 60, 500
+_CHECKOUT_SECONDS = 60
 
 
 def of_imports(
@@ -72,7 +72,10 @@ def of_scripts(
             for each in sorted(imports.files)
             if is_within(each, folder) and base(each) != "__init__.py"
         )
-        user = next((each for each in users if folder != "." or ".so" in tree.code(each)), "")
+        made = re.findall(r"(\w+)\.so\b|pybind11_add_module\((\w+)", tree.code(script))
+        imported = (rf"\b(from|import) .*\b{''.join(name)}\b" for name in made)
+        loads = re.compile("|".join((r"\.so\b", *imported))).search
+        user = next((each for each in users if folder != "." or loads(tree.code(each))), "")
         user = user or loaders.get(script, "")
         if user and not (_IF_BUILT.search(tree.code(user)) or _is_built(tree, folder)):
             yield Need(SCRIPT + script, "", user, 1)
@@ -93,26 +96,18 @@ def of_folders(tree: Tree, built: list[Package], empty: list[Submodule]) -> Iter
 
 def _is_included(tree: Tree, folder: str, library: str) -> bool:
     include = re.compile(rf'#include [<"]{re.escape(library)}/', re.IGNORECASE)
-    sources = (file for each in tree.below(folder) for file in tree.named(each, _SOURCE))
-    texts = map(tree.code, islice(sources, _MOST_SOURCES))
+    sources = (file for each in tree.below(folder) for file in tree.named(each, SOURCE))
+    texts = map(tree.code, islice(sources, MOST_SOURCES))
     return library not in _WITH_CUDA and any(map(include.search, texts))
 
 
-def of_headers(tree: Tree, built: list[Package]) -> Iterator[Need]:
+def of_headers(tree: Tree, sources: native.Sources) -> Iterator[Need]:
     """A library that its authors had installed, and of which its build says nothing."""
-    for package in (each for each in built if each.compiles and each.kind == "setup"):
+    for package in (each for each in sources if each.kind == "setup"):
         said = f"{tree.code(package.file)} {tree.code('.gitmodules')}".lower()
         lacking = {k: name for k, name in names.headers().items() if name.lower() not in said}
-        sources = (
-            join(folder, name)
-            for folder in tree.below(package.folder)
-            if tree.named(folder, _SOURCE) and not is_aside(folder)
-            if not _OTHERS.search(folder.removeprefix(package.folder))
-            for name in sorted(files.names(tree.root / folder))
-            if name.endswith((*NATIVE, ".h", ".cuh", ".hpp"))
-        )
-        for file in islice(sources, _MOST_SOURCES):
-            text = re.split(r"(?m)^# *if(?:def)? ", tree.code(file), maxsplit=1)[0]
+        for file, source in sources[package].items():
+            text = re.split(r"(?m)^# *if(?:def)? ", source, maxsplit=1)[0]
             for start, name in lacking.items():
                 if (at := f"\n{text}".find(f"\n#include <{start}")) >= 0:
                     yield Need(HEADERS + name, "", file, line_at(text, at))
@@ -163,7 +158,7 @@ def of_subprojects(tree: Tree) -> Iterator[Need]:
 def _is_built(tree: Tree, folder: str) -> bool:
     """A library that is as old as the sources came with them, from the authors' computer."""
     below = tree.below(folder)
-    sources = (file for each in below for file in tree.named(each, _SOURCE))
+    sources = (file for each in below for file in tree.named(each, SOURCE))
     checkout = min((files.modified(tree.root / file) for file in sources), default=0)
     return any(
         files.modified(tree.root / file) > checkout + _CHECKOUT_SECONDS
@@ -173,19 +168,20 @@ def _is_built(tree: Tree, folder: str) -> bool:
 
 
 def of_framework(
-    texts: dict[str, str], framework: str, asked: list[Requirement], date: str
+    texts: dict[str, str], compiled: dict[str, str], framework: str, outcome: Outcome, date: str
 ) -> Iterator[Need]:
     """What was gone from the authors' own release can only stand in code that never runs."""
     for file in [file for file, text in texts.items() if f"{COMPILE}(" in text][:1]:
         yield Need(COMPILE, "", file, line_at(texts[file], texts[file].index(f"{COMPILE}(")))
-    wants = next((each.wants for each in asked if each.name == framework), "")
-    origins = "\n".join(f"{each.name} {each.url}" for each in asked)
+    wants = next((each.wants for each in outcome.requirements if each.name == framework), "")
+    origins = "\n".join(f"{each.name} {each.url}" for each in outcome.requirements)
     for name, row in removed().items():
         is_late = not versions.is_pin(wants) and int(date[:4] or 0) > row.year + 1
         applies = (row.of or name).startswith(framework) and re.search(row.package, origins)
-        if not (applies and versions.agree(wants, f"<{row.gone}")):
+        is_patched = row.cuda and numbers(outcome.cuda) >= numbers(row.cuda)
+        if not (applies and (is_patched or versions.agree(wants, f"<{row.gone}"))):
             continue
-        for file, line in islice(_uses(row, texts, is_late), 1):
+        for file, line in islice(_uses(row, compiled if row.native else texts, is_late), 1):
             yield Need(name, f"<{row.gone}", file, line)
 
 
@@ -209,7 +205,7 @@ def _uses(row: Removed, texts: dict[str, str], is_late: bool) -> Iterator[tuple[
         end = _imports_end(text) if row.find.startswith(("from", "(from")) else len(text)
         is_there = text.find(row.word, 0, end) >= 0
         for found in re.finditer(f"(?m)^{row.find}", text) if is_there else ():
-            is_sure = row.sure or found[0].startswith(("from ", "import "))
+            is_sure = row.sure or row.native or found[0].startswith(("from ", "import "))
             is_guarded = not is_sure and _ASKS_FOR_THE_RELEASE.search(text)
             if is_sure or not (is_late or is_guarded or is_idle(file, found, texts)):
                 yield file, line_at(text, found.start())

@@ -127,7 +127,16 @@ def own_builds(tree: Tree, imports: Imports, built: list[Package]) -> tuple[str,
     near = dict.fromkeys(folder for each in kernels for folder in _above(each))
     scripts = [file for folder in near for file in tree.named(folder, r".*\.sh|makefile")]
     files = (*sorted(imports.compiling), *scripts)
-    return tuple(file for file in files if CALLS_NVCC.search(tree.code(file)))
+    lists = (file for folder in near for file in tree.named(folder, r"cmakelists\.txt"))
+    return (
+        *(file for file in files if CALLS_NVCC.search(tree.code(file))),
+        *(file for file in lists if _is_for_python(tree.code(file))),
+    )
+
+
+def _is_for_python(cmake: str) -> bool:
+    """And not for a program of its own, such as a viewer."""
+    return bool(_CMAKE_CUDA.search(cmake) and re.search("(?i)python|pybind11|torch", cmake))
 
 
 def operation_scripts(tree: Tree, imports: Imports) -> dict[str, str]:

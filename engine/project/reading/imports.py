@@ -20,7 +20,7 @@ _IMPORT = re.compile(
 _COMPILING = ("cpp_extension", "nvcc", ".cu'", '.cu"')
 _MAIN = re.compile(
     r"(?!\w*_(?:utils?|options|opts|config|base|helpers?|args)\.)(?:(?:pre)?train|main|run)\w*\.py"
-    r"|\w*_train\.py|__main__\.py"
+    r"|\w*_(?:train|main)\.py|__main__\.py"
 )
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
@@ -87,11 +87,15 @@ class Modules:
         """`libraries` are the __init__.py of what is installed."""
         entries, found = self.entries(home), Imports()
         roots = [each for folder in (home, ".", *packages) for each in (folder, f"{folder}/src")]
-        main = [file for file in entries if is_main(file)]
+        main, usual = [file for file in entries if is_main(file)], len(roots)
         depth = min((file.count("/") for file in main), default=0)
         main = [*libraries, *(file for file in main if file.count("/") == depth)]
         main = main or [each for each in entries if parent(each) == home] or entries
         later = self._follow(main, roots, found)
+        # A folder may come onto sys.path in a module that was read after the one that needs it.
+        late = (self._resolve(at.file, roots[usual:], top, []) for top, at in found.needed.items())
+        if any(each is not None for each in late):
+            later = self._follow(main, roots, found := Imports())
         if libraries and not found.needed:  # an empty __init__.py
             inner = [each for each in entries if parent(parent(each)) in map(parent, libraries)]
             self._follow(inner, roots, found)

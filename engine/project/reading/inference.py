@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from engine.model.messages import _
-from engine.model.project import Package, Requirement
+from engine.model.project import Need, Package, Requirement
+from engine.project.demands import FLASH, IMPORT, OLD_SPCONV
 from engine.project.reading import names, versions
 from engine.project.reading.claims import Claim, Claims, Place, Rank, Use
-from engine.project.reading.imports import Imports
+from engine.project.reading.imports import Imports, is_main
 from engine.project.reading.tree import line_at
 
 _BUILT_ON = {
@@ -26,10 +27,23 @@ _FLAX = {
     "<0.8.3": "0.4.30",
     "<0.10": "0.4.35",
 }
-_TOLD_BY = {
-    "jax": ("flax", {old: f"<={last}" for old, last in _FLAX.items()}),
-    "torch": ("timm", {"<0.4": "<1.9"}),
+# Each PyTorch pins a Triton, in its wheel's metadata.
+_TRITON = {f"==2.{n}.*": f"==2.{n}.*" for n in range(4)}
+_TRITON |= {f"==3.{n}.*": f"==2.{n + 4}.*" for n in range(7)} | {"==3.7.*": "==2.12.*"}
+# What a library's pin tells of something that has none, and whether that is only a hint.
+_TOLD_BY = (
+    ("jax", "flax", {old: f"<={last}" for old, last in _FLAX.items()}, False),
+    ("torch", "timm", {"<0.4": "<1.9"}, False),
+    ("torch", "triton", _TRITON, True),
+    ("python", "librosa", {"<0.8": "<3.9"}, True),  # numba before 0.50 has no wheel for it
+)
+_MODELS = {
+    "torch": r"\((torch\.)?nn\.Module\):(?s:.{0,3000}?)def forward|\.backward\(|torch\.optim",
+    "jax": r"\bjax\.(value_and_grad|grad|jit|pmap)\b|\b(flax|optax|haiku|equinox)\b",
+    "tensorflow": r"GradientTape|keras\.(Model|Sequential|layers)|\btf\.(layers|variable_scope)\b",
 }
+_MOST_MIXED = 200
+_PLAIN_SPCONV = re.compile(r"(?m)^import spconv$")
 _LIMIT = re.compile(r"^([a-z]+)_(min|max)(?:imum_version)? = ['\"]([\w.]+)", re.I | re.M)
 
 
@@ -37,11 +51,14 @@ def framework_of(claims: Claims, imports: Imports) -> str:
     """By pip's name. Projects often load their data or write their logs with a second one."""
     declared = {each.asked.name for each in claims.found if each.place.use == Use.INSTALL}
     mentioned = {each.asked.name for each in claims.found}
+    files = {name: sum(imports.anywhere[each] for each in on) for name, on in _BUILT_ON.items()}
+    is_mixed = sum(map(bool, files.values())) > 1
+    texts = [claims.tree.code(file) for file in imports.main[:_MOST_MIXED]] if is_mixed else []
 
-    def weight(name: str) -> tuple[int, bool, bool]:
+    def weight(name: str) -> tuple[bool, int, bool, bool]:
         packages = set(map(names.normal, _BUILT_ON[name]))
-        files = sum(imports.anywhere[module] for module in _BUILT_ON[name])
-        return files, bool(declared & packages), name in mentioned
+        has_model = bool(files[name]) and any(re.search(_MODELS[name], text) for text in texts)
+        return has_model, files[name], bool(declared & packages), name in mentioned
 
     best = max(_BUILT_ON, key=weight)
     return best if any(weight(best)) else ""
@@ -57,17 +74,17 @@ def infer_framework(claims: Claims, framework: str, imports: Imports, built: lis
             if found and (minor := int(found[1])) >= 5:
                 release = f"1.{minor - 1}" if minor < 15 else f"2.{minor - 15}"
                 claims.add(claim.place, framework, versions.series(release))
-    if framework in _TOLD_BY and not any(versions.is_pin(each.asked.wants) for each in said):
-        library, bounds = _TOLD_BY[framework]
-        pins = [
-            c for c in claims.found if c.asked.name == library and versions.is_pin(c.asked.wants)
-        ]
+    for name, library, bounds, is_hint in (e for e in _TOLD_BY if e[0] in (framework, "python")):
+        pins = [c for c in claims.found if versions.is_pin(c.asked.wants)]
         fits = (
-            (c, bounds[old]) for c in pins for old in bounds if versions.agree(c.asked.wants, old)
+            (c.place, bounds[old])
+            for c in pins
+            for old in bounds
+            if c.asked.name == library and versions.agree(c.asked.wants, old)
         )
-        for claim, bound in islice(fits, 1):
-            place = Place(claim.place.file, claim.place.line, Rank.INFERRED, Use.VERSION_ONLY)
-            claims.add(place, framework, bound)
+        for at, bound in islice(fits, 0 if any(c.asked.name == name for c in pins) else 1):
+            place = Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, is_hint)
+            claims.add(place, name, bound)
     if framework and not any(each.place.use == Use.INSTALL for each in said):
         places = [each.place for each in said]
         places += [imports.needed[each] for each in _BUILT_ON[framework] if each in imports.needed]
@@ -106,13 +123,7 @@ def infer_imports(claims: Claims, imports: Imports, own: set[str], anywhere: set
         names.family(each.asked.name) for each in claims.found if each.place.use != Use.VERSION_ONLY
     }
     installed = {each.asked.name for each in claims.found if each.place.use == Use.INSTALL}
-    # A package that the table lacks, or a submodule, may hold a module of any name.
-    used = set(map(names.provider, imports.anywhere)) | {"python", "cuda", "pip"}
-    unknown = (c for c in claims.found if c.asked.name in installed - used and not c.is_unknown)
-    is_open = claims.tree.has(".gitmodules") or not all(
-        names.is_known(c.asked.name) for c in unknown
-    )
-    foreign = []
+    foreign, unexplained = [], []
     for module, place in imports.needed.items():
         name = names.of_module(module)
         is_declared = names.family(name or names.normal(module)) in declared
@@ -130,8 +141,58 @@ def infer_imports(claims: Claims, imports: Imports, own: set[str], anywhere: set
         else:
             message = _("{module} is imported, but nothing declares it. It is not installed.")
             claims.note(place, message.format(module=module))
-            claims.absent |= set() if is_open or module in _BROUGHT else {names.provider(module)}
+            is_a_tool = place.file.startswith("tools/") and not is_main(place.file)
+            is_needed = is_essential and not (is_a_tool or module in _BROUGHT)
+            unexplained += [module] if is_needed else []
+    claims.absent |= set(map(names.provider, _in_no_package(claims, imports, unexplained)))
     return [module for module in foreign if module in imports.essential]
+
+
+def _in_no_package(claims: Claims, imports: Imports, modules: list[str]) -> list[str]:
+    """A package that the table lacks may hold one module of any name, and a repository many.
+    A frozen list is full of such packages, which others brought, so there the name must be like."""
+    used = set(map(names.provider, imports.anywhere)) | {"python", "cuda", "pip"}
+    unknown = [
+        each
+        for each in claims.found
+        if each.place.use == Use.INSTALL and not each.is_unknown
+        if (name := names.family(each.asked.name)) not in used and not names.is_known(name)
+    ]
+    if not modules or claims.tree.has(".gitmodules") or any(each.asked.url for each in unknown):
+        return []
+    every, frozen = {each.asked.name for each in unknown}, claims.frozen()
+    free = {each.asked.name for each in unknown if each.place.file not in frozen}
+    free -= {name for name in free for module in imports.anywhere if _resembles(module, name)}
+    left = [module for module in modules if not any(_resembles(module, name) for name in every)]
+    return left if len(left) > len(free) else []
+
+
+def _resembles(module: str, package: str) -> bool:
+    """As Crypto does pycryptodome, and skopt scikit-optimize."""
+    stem = re.sub("^(py|sk)(?=...)", "", names.normal(module).partition("-")[0])
+    return stem[:5] in package.replace("-", "")
+
+
+def infer_flash(claims: Claims, needs: list[Need]) -> None:
+    """Transformers refuses flash_attention_2 without the package, and does not ask for it."""
+    for need in (each for each in needs if each.what == IMPORT + FLASH):
+        place = Place(need.file, need.line, Rank.INFERRED)
+        claims.found.append(Claim(place, Requirement(names.of_module(FLASH), is_guess=True)))
+
+
+def leave_out_spconv(claims: Claims, texts: dict[str, str]) -> list[Need]:
+    """Its first version is not on PyPI, and its source includes Boost (include/spconv/nms.h)."""
+    asked = [each for each in claims.found if each.asked.name.startswith("spconv")]
+    layers = (file for file, text in texts.items() if re.search(r"spconv\.(Sparse|SubM)", text))
+    uses = ((file, _PLAIN_SPCONV.search(texts[file])) for file in layers)
+    places = [(file, line_at(use.string, use.start())) for file, use in uses if use]
+    first = [each for each in asked if re.search(r"spconv-?1|@v?1\.", each.asked.url)]
+    installed = [each for each in asked if each.place.use == Use.INSTALL]
+    if all(each in first for each in installed):
+        places += [(each.place.file, each.place.line) for each in installed]
+    claims.found[:] = (each for each in claims.found if each not in (asked if places else first))
+    claims.absent -= {"spconv"} if places else set()
+    return [Need(*OLD_SPCONV, file, line) for file, line in places[:1]]
 
 
 def infer_geometric(claims: Claims, imports: Imports, date: str) -> None:

@@ -17,6 +17,7 @@ _IN_CODE = re.compile(
     r"(?:(?<=,)\n.*enabled.*)?"
 )
 _A_CHOICE = re.compile(r"\b(if|else|def|cpu)\b|enabled ?= ?(?!True)|^\s*>>>")
+_OTHER_ARGUMENT = re.compile(r"\b\w+=(?![^,()]*flash)[^,()]* if [^,()]*")
 _ASKS_THE_CARD = re.compile(r"bf16_(gpu_)?(supported|available)|get_device_capability")
 _SETTINGS = re.compile(r"\.$|(conf|cfg|script|arg|option|recipe)\w*(/|$)", re.IGNORECASE)
 _SETTING = re.compile(
@@ -54,7 +55,8 @@ def _in_code(using: dict[str, str], texts: dict[str, str]) -> Iterator[Need]:
 def _is_a_choice(use: re.Match[str]) -> bool:
     """In a condition, a try block or a docstring, or an argument's default."""
     above, depth = use.string[: use.start()], len(use[0]) - len(use[0].lstrip())
-    if _A_CHOICE.search(use[0]) or above.count('"""') % 2:
+    own = _OTHER_ARGUMENT.sub("", use[0]) if "flash_attention_2" in use[0] else use[0]
+    if _A_CHOICE.search(own) or above.count('"""') % 2:
         return True
     for line in reversed(above.split("\n")):
         code = line.lstrip()

@@ -122,8 +122,6 @@ def read_requirement(claims: Claims, place: Place, text: str, folder: str) -> bo
 
 def add(claims: Claims, place: Place, asked: Requirement) -> None:
     name = names.corrected(asked.name)
-    if asked.url and names.family(name) == asked.name:  # its source, and none of PyPI's builds
-        name = asked.name
     if asked.name == "sklearn" and asked.wants.startswith("==0.0"):  # the placeholder's own number
         asked = replace(asked, wants="")
     if name in names.FRAMEWORKS:

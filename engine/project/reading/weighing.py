@@ -1,6 +1,6 @@
 """From what each source claims to one list, in which every loser names its winner."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -17,7 +17,6 @@ _SYSTEMS = (
     {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt"},
 )
 _MOST_RIVALS = 50
-_FROZEN = 20  # pins in one file: nobody types so many, and pip freeze lists whatever was installed
 
 
 @dataclass
@@ -42,7 +41,7 @@ def weigh(claims: Claims, framework: str, imports: Imports, date: str, own: set[
         if name not in own and _can_apply(marker):
             is_single = name in (*names.FRAMEWORKS, *names.COMPANIONS)
             groups[names.family(name), "" if is_single else marker].append(claim)
-    pins = Counter(each.place.file for each in claims.found if versions.is_pin(each.asked.wants))
+    frozen = claims.frozen()
     outcome, left_out = Outcome(), claims.left_out
     cuda = groups.pop(("cuda", ""), [])
     for (name, _marker), group in groups.items():
@@ -67,7 +66,7 @@ def weigh(claims: Claims, framework: str, imports: Imports, date: str, own: set[
             claims.note(place, message.format(name=asked.name))
             claims.absent.add(name)
         elif is_asked:
-            is_spare = not is_used and all(pins[each.place.file] >= _FROZEN for each in group)
+            is_spare = not is_used and all(each.place.file in frozen for each in group)
             outcome.requirements.append(_located(replace(asked, is_spare=is_spare), date))
         elif asked.wants and group[0].place.rank <= Rank.EXPORT and name != "triton":
             outcome.constraints.append(asked)
