@@ -82,10 +82,15 @@ def _about_imports(project: Project, machine: Machine) -> Iterator[Finding]:
 
 
 def _about_cupy(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
-    """cupy-cuda110 7.8, the last, links to CUDA 11.0 itself, which setup gives no later card."""
+    """CuPy 7 links to a toolkit's libraries, at the latest 11.0's, and setup brings it none."""
+    least = (11, 0) if has_card_from((8, 0), machine) else ()
+    has_toolkit = any(least <= numbers(kit.version)[:2] <= (11, 0) for kit in machine.toolkits)
     for need in (each for each in project.needs if each.what == OLD_CUPY):
-        if has_card_from((8, 0), machine) and need not in gone_from(project, version):
-            text = _("It uses cupy.util, which CuPy 8 removed. CuPy 7 needs CUDA 11.0 or earlier.")
+        if not has_toolkit and need not in gone_from(project, version):
+            text = _(
+                "It uses cupy.util, which CuPy 8 removed. CuPy 7 needs a CUDA Toolkit up to 11.0, "
+                "which setup does not install for it."
+            )
             fix = _("Rewrite that code with {instead}.").format(instead=removed()[OLD_CUPY].instead)
             yield _error("project-outdated", need, text, fix)
 
