@@ -7,6 +7,7 @@ import pytest
 from engine.compat.offers import Offers
 from engine.compat.project.plan import plan_project
 from engine.compat.project.wishes import asked_for
+from engine.facts.tables import facts
 from engine.model.machine import Toolkit
 from engine.model.plan import Indexes
 from engine.model.project import Need, Package, Project, Requirement
@@ -154,6 +155,21 @@ def test_a_prerelease_gives_way_to_its_own_release(framework, pin, gets):
     plan = planned(project(pin, "", "2024-09-01", framework=framework), GTX_1080)
     assert plan.stack.framework.version.startswith(gets)
     assert plan.departures[0].asked == pin[2:]
+
+
+@pytest.mark.parametrize(
+    ("framework", "pin"),
+    [
+        ("pytorch", "==0.3.*"),
+        ("tensorflow", "==0.12.1"),
+        ("tensorflow", "==3.0.0"),
+        ("jax", "==0.99.0"),
+    ],
+)
+def test_a_pin_outside_the_tables_gives_way_to_a_release_in_them(framework, pin):
+    plan = planned(project(pin, framework=framework), GTX_1080)
+    known = {row.version for row in facts().frameworks if row.framework == framework}
+    assert plan.stack.framework.version in known and "no build" in plan.departures[0].why
 
 
 def test_jax_must_be_as_new_as_a_blackwell_card():

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from engine.compat.audit import installed_target
+from engine.compat.needs import beyond
 from engine.compat.offers import Offers
 from engine.compat.project.obstacles import gone_from
 from engine.compat.project.tools import (
@@ -16,7 +17,14 @@ from engine.compat.project.tools import (
     tools_for,
     with_libraries,
 )
-from engine.compat.project.wishes import Wish, compiles, cuda_wish, framework_wish, python_wish
+from engine.compat.project.wishes import (
+    Wish,
+    compiles,
+    cuda_wish,
+    framework_wish,
+    is_pinned,
+    python_wish,
+)
 from engine.compat.question import Question
 from engine.compat.search import Selection
 from engine.compat.situation import cards_of
@@ -85,7 +93,9 @@ class Fitting:
     def best(self) -> Fit | None:
         # TensorFlow 2 dropped the interface that all code for TensorFlow 1 is written to.
         stays = self.project.framework == "tensorflow"
-        versions = (v for v in self.versions if not stays or major(v) == major(self.intended))
+        is_first = major(self.intended) < 2
+        versions = (v for v in self.versions if not stays or (major(v) < 2) == is_first)
+        versions = (v for v in versions if not self.is_unknown(v))
         best: Fit | None = None
         for version in sorted(versions, key=self._cost):
             if best and self._cost(best.version, best) <= self._cost(version):
@@ -122,6 +132,12 @@ class Fitting:
     @cached_property
     def _indexes(self) -> Indexes:
         return self.offers.indexes or Indexes()
+
+    def is_unknown(self, version: str) -> bool:
+        """Outside the tables, nothing tells its builds and Pythons. Only the user may try that."""
+        if version in self._made[:1] or is_pinned(self.project):
+            return False
+        return beyond(self._rows, version) is not None
 
     def is_made(self, fit: Fit) -> bool:
         row = fit.selection.situation.needs.framework

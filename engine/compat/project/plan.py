@@ -185,6 +185,8 @@ def _why_not_intended(fitting: Fitting, fit: Fit) -> str:
 
 def _obstacle(fitting: Fitting, version: str) -> str:
     title = f"{TITLES[fitting.project.framework]} {version}"
+    if fitting.is_unknown(version):
+        return _("I know of no build of {title} that can be installed.").format(title=title)
     offers = fitting.question(version).offers
     if not (plan := _of_framework(fitting, version, fitting.cuda, offers)).feasible:
         if _of_framework(fitting, version, fitting.cuda, EVERYTHING).feasible:
@@ -251,7 +253,7 @@ def _impossible(fitting: Fitting) -> Plan:
         return Plan(
             plan.workload, False, conflict=(_obstacle(fitting, version),), alternatives=(other,)
         )
-    if project.framework == "tensorflow" and major(version) == 1:
+    if project.framework == "tensorflow" and major(version) < 2:
         why = _("Code for TensorFlow 1 does not run on TensorFlow 2 unless it is rewritten.")
         ways = tuple(way for way in plan.alternatives if "tensorflow==2" not in way)
         return replace(plan, conflict=(*plan.conflict, why), alternatives=ways)
