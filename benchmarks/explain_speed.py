@@ -68,7 +68,7 @@ def measure(content: bytes, checkout: Path) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log.txt"
         log.write_bytes(content)
-        command = [sys.executable, "-m", "engine", "explain", "--json", str(log)]
+        command = [sys.executable, "-m", "wizard", "explain", "--json", str(log)]
         environment = {**os.environ, "PYTHONPATH": str(checkout)}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
         answer = subprocess.check_output(

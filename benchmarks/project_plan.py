@@ -58,7 +58,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         machine = Path(scratch, "machine.json")
         machine.write_text(json.dumps(MACHINE))
-        plan = ("-m", "engine", "plan", "--gpu-from", machine, "--json")
+        plan = ("-m", "wizard", "plan", "--gpu-from", machine, "--json")
         print(f"plan --for pytorch: {best(*plan, '--for', 'pytorch')[0]}")
         for count in (10_000, 100_000):
             write_checkout(folder := Path(scratch, str(count)), count)
