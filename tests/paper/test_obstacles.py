@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -165,6 +166,9 @@ def test_what_cannot_run_is_an_error_of_the_plan(tmp_path, listed, files, card, 
     assert errors(planned(project, card)) == problems
     if problems:  # a bundle keeps them
         assert errors(planned(project_from(project_fields(project)), card)) == problems
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        file.write_bytes(b"\r\n".join(file.read_bytes().split(os.linesep.encode())))
+    assert read_project(tmp_path).needs == project.needs
 
 
 CAST = "with torch.autocast('cuda', dtype=torch.bfloat16): ..."
@@ -258,6 +262,11 @@ def test_the_code_and_other_pins_tell_the_framework(tmp_path, listed, files, get
 def test_an_old_library_tells_the_python(tmp_path, librosa, python):
     project = asks(tmp_path, f"torch==1.8.1 librosa=={librosa}", "import torch")
     assert planned(replace(project, date="2022-02-21"), RTX_3090).stack.python.version == python
+
+
+def test_a_pin_from_before_the_tables_gets_a_python_of_their_first_days(tmp_path):
+    project = replace(asks(tmp_path, "jax==0.4.19", "import jax"), date="2025-06-01")
+    assert planned(project, RTX_3090).stack.python.version == "3.11"
 
 
 @pytest.mark.parametrize(

@@ -204,9 +204,9 @@ class Fitting:
         return bool(build and build.index)
 
     def _released(self, version: str) -> str:
-        """One that is outside the tables takes after the release before it."""
+        """One that is outside the tables takes after the release before it, or else the first."""
         before = [row for row in self._rows if numbers(row.version) <= numbers(version)]
-        return before[-1].released if before else ""
+        return (before or self._rows[:1])[-1].released
 
     def _has_its_cuda(self, version: str) -> bool:
         return any((row.version, row.cuda) == (version, self.project.cuda) for row in self._rows)

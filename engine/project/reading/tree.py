@@ -129,7 +129,7 @@ class Tree:
         path = f"{self.root}/{file}"
         if not os.path.isfile(path) or (os.path.islink(path) and not self.has(file)):  # noqa: PTH113, PTH114
             return ""
-        return files.text(Path(path), MOST_KB << 10)
+        return files.text(Path(path), MOST_KB << 10).replace("\r\n", "\n")
 
 
 def _is_wanted(name: str) -> bool:
