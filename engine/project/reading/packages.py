@@ -14,6 +14,7 @@ from engine.project.reading.tree import Tree, base, is_aside, is_within, join, p
 
 _DESCRIBING = ("setup.py", "pyproject.toml")
 _BUILDS = re.compile(r"Extension|ext_modules|scikit.build")
+_SWITCH = re.compile(r"""getenv\(["'](?!\w*(?:NO|SKIP|DISABLE)_)(\w+_EXT)["']\)""")
 
 
 def read_packages(
@@ -65,6 +66,8 @@ def _read(claims: Claims, folder: str, rank: Rank) -> Package | None:
     builders = tuple(dict.fromkeys(found.build_requires))
     package = Package(folder, "setup", found.file, name=found.name, build_requires=builders)
     package = with_extensions(claims.tree, package, found.script)
+    if package.compiles and _is_switched_off(claims.tree, package):
+        return replace(package, compiles="", modules=())
     if package.compiles == "cuda" and _has_shed_its_kernels(claims.tree, package):
         message = _("Its kernels are not in the folder, so this package is not built.")
         claims.note(Place(package.file, package.line, rank), message)
@@ -80,6 +83,18 @@ def _is_built_by_make(tree: Tree, package: Package) -> bool:
     )
     others = (tree.code(file) for file in tree.named(package.folder, r".*\.sh|makefile"))
     return bool(links) and any(CALLS_NVCC.search(text) for text in others)
+
+
+def switches(script: str) -> list[str]:
+    """The variables that a setup.py wants set to True before it compiles, as BasicSR's does."""
+    return _SWITCH.findall(script) if re.search("== [\"']True[\"']", script) else []
+
+
+def _is_switched_off(tree: Tree, package: Package) -> bool:
+    """Its authors never mention the switch, so they ran it without its kernels."""
+    pages = (tree.code(file) for file in tree.named(".", r"(readme|install).*"))
+    wanted = switches(tree.code(package.file))
+    return bool(wanted) and not any(name in page for page in pages for name in wanted)
 
 
 def _has_shed_its_kernels(tree: Tree, package: Package) -> bool:

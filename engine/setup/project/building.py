@@ -20,6 +20,7 @@ from engine.model.events import Job, Progress
 from engine.model.machine import normal_name
 from engine.model.messages import _, paragraph
 from engine.model.project import Package
+from engine.project.reading.packages import switches
 from engine.setup.project.activation import inside, program_of
 from engine.setup.project.record import Built, Record
 from engine.setup.project.sources import homes_in
@@ -70,8 +71,10 @@ class Builder:
         command = ("-m", "pip", "install", "--force-reinstall", *options, source)
         # The copy has no .git for setuptools-scm to read.
         own = {"GPUREADY_BUILDING": "1", "SETUPTOOLS_SCM_PRETEND_VERSION": "0.1"}
-        is_archive = files.exists(source / "PKG-INFO")
-        finished = self._python(title, command, {"GPUREADY_BUILDING": "1"} if is_archive else own)
+        own = {"GPUREADY_BUILDING": "1"} if files.exists(source / "PKG-INFO") else own
+        if tree.compiles:
+            own |= dict.fromkeys(switches(files.text(source / "setup.py")), "True")
+        finished = self._python(title, command, own)
         if not finished.ok:
             raise _failure(title, finished)
         return _installed_from(tree, site)

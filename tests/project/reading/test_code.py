@@ -198,6 +198,17 @@ def test_a_fork_that_deleted_its_kernels_compiles_nothing(read):
     assert read({"src/dcn.cu": ""}).extensions == (".",)
 
 
+def test_kernels_behind_a_switch_are_built_only_if_the_authors_name_it(read):
+    script = """
+        from setuptools import setup
+        wanted = os.getenv("NET_EXT") == "True"
+        setup(name="net", ext_modules=[CUDAExtension("dcn", ["net/dcn.cu"])] if wanted else [])
+    """
+    files = {"setup.py": script, "net/__init__.py": "import torch", "net/dcn.cu": ""}
+    assert [(each.name, each.compiles) for each in read(files).packages] == [("net", "")]
+    assert read({"README.md": "NET_EXT=True python setup.py develop"}).extensions == (".",)
+
+
 def test_of_two_copies_of_an_extension_the_first_is_built(read):
     script = (
         "from setuptools import setup\nsetup(name='scan', ext_modules=[CUDAExtension('{}', [])])"
