@@ -114,7 +114,7 @@ CARD = {"gpus": (Gpu("GeForce RTX 3060"),), "driver": Driver("580.95.05")}
         (NO_CUDNN.replace("_infer64_8", "64_9"), Machine(WINDOWS, **CARD), "--only cudnn"),
         (NO_CUDNN, Machine(WINDOWS, **CARD), None),  # it would bring cuDNN 9
         ("Found no NVIDIA driver", Machine(LINUX, gpus=CARD["gpus"]), "--only driver"),
-        ("Found no NVIDIA driver", Machine(LINUX, **CARD), None),
+        ("Found no NVIDIA driver", Machine(LINUX), None),
         ("RuntimeError: CUDA out of memory.", Machine(LINUX), None),
     ],
 )
@@ -198,6 +198,13 @@ def test_the_fix_is_for_this_library_and_this_card(log, machine, words, options)
 )
 def test_a_symptom_is_answered_by_checking_the_python(machine, problem):
     assert fitted(SYMPTOM, machine).problem == problem
+    no_device = f"{FRAME}RuntimeError: CUDA error: no CUDA-capable device is detected"
+    assert fitted(no_device, machine).problem == problem  # and not always the driver
+
+
+def test_a_driver_that_works_here_says_nothing_of_another_computers():
+    log = "RuntimeError: Found no NVIDIA driver on your system."
+    assert explain(log, with_torch("RTX 3060", "2.8.0+cu128")).causes[0].problem == "driver-missing"
 
 
 @pytest.mark.parametrize(

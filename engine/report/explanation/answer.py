@@ -1,12 +1,13 @@
 """The one way from a log to what is said about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.model.machine import Machine
 from engine.model.results import Component
 from engine.model.workload import BUILTIN, Target
+from engine.problems.catalogue import finding
 from engine.problems.diagnosis import Cause, findings
 from engine.problems.log import Line, Log
 from engine.problems.log_file import read_log
@@ -85,6 +86,9 @@ def explain(
 
 
 def _fitted(causes: list[Cause], origin: "Origin") -> list[Cause]:
+    if causes[0].problem == "driver-missing" and _has_a_driver(causes[0], origin):
+        said = finding(_SYMPTOM).message
+        causes[0] = replace(causes[0], problem=_SYMPTOM, message=said, confidence="likely")
     if causes[0].problem == _SYMPTOM:
         from engine.report.explanation.symptom import behind
 
@@ -95,6 +99,13 @@ def _fitted(causes: list[Cause], origin: "Origin") -> list[Cause]:
         first,
         *(each for each in fitted[1:] if not first.command or each.command != first.command),
     ]
+
+
+def _has_a_driver(cause: Cause, origin: "Origin") -> bool:
+    """CUDA also finds no device where the card is hidden from it, or its library is."""
+    machine = origin.machine
+    is_about_it = origin.is_proven or cause.confidence != "certain"
+    return bool(machine and machine.gpus and machine.driver and is_about_it)
 
 
 def _fit(cause: Cause, origin: "Origin") -> Cause:
