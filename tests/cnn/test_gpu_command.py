@@ -72,4 +72,4 @@ def test_every_part_runs_after_a_failure_and_is_saved(run, tmp_path):
 
 def test_the_time_limit_holds(run, tmp_path):
     done = run("-m", "tests.gpu", tmp_path / "results", "--seconds", "0")
-    assert (done.returncode, done.stdout.count("out of time")) == (1, 4)
+    assert (done.returncode, done.stdout.count("out of time")) == (1, 5)

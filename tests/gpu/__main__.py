@@ -17,7 +17,7 @@ from engine.model.events import Job, LogLine
 ROOT = Path(__file__).resolve().parents[2]
 PYTEST = ["-m", "pytest", "-m", "gpu", "-v", "-p", "no:cacheprovider"]
 # Each part's share of the time. What one leaves unused goes to those after it.
-SHARES = {"machine": 1, "suite": 9, "benchmark": 6, "frameworks": 4}
+SHARES = {"machine": 1, "suite": 9, "benchmark": 6, "frameworks": 5, "failures": 3}
 
 
 def commands(options):
@@ -30,6 +30,7 @@ def commands(options):
             *("--iterations", options.iterations),
         ],
         "frameworks": [*chosen, "tests/gpu/test_frameworks.py"],
+        "failures": [*chosen, "tests/gpu/test_failures.py"],
     }
 
 
