@@ -38,6 +38,8 @@ def imports(order, report):
         framework.constant(importlib.import_module("numpy").zeros(1)).numpy()
     for module in order["modules"]:
         attempt(report, module, importlib.import_module, module)
+    if order["framework"] == "jax":
+        jax_cudnn()
     for path in order["binaries"]:
         attempt(report, path, load_binary, path)
     modules = {*order["standard"], *(each for each in order["modules"] if not report[each])}
@@ -45,6 +47,19 @@ def imports(order, report):
     roots = {os.path.join(order["directory"], *p[:end]) for p in paths for end in range(len(p))}
     found = (faults_in(order["directory"], file, modules, roots) for file in order["files"])
     report["(faults)"] = [fault for faults in found for fault in faults]
+
+
+def jax_cudnn():
+    """After the imports, since PyTorch may load another of the same name. It needs no card.
+    XLA insists on the major version that it was built with, and at least the minor one."""
+    for cuda in ("cuda12", "cuda13"):
+        if importlib.util.find_spec(f"jax_{cuda}_plugin"):
+            plugin = importlib.import_module(f"jax_plugins.xla_{cuda}")
+            getattr(plugin, "_load_nvidia_libraries", lambda: None)()
+            versions = importlib.import_module(f"jax_{cuda}_plugin._versions")
+            loaded, built = versions.cudnn_get_version(), versions.cudnn_build_version()
+            if loaded // 100 < built // 100 or loaded // 10000 != built // 10000:
+                raise ImportError(f"JAX was built for cuDNN {built}, but finds {loaded}")
 
 
 def load_binary(path):

@@ -7,6 +7,7 @@ from engine.compat import planner
 from engine.compat.architectures import architectures
 from engine.compat.conflict import cpu_only
 from engine.compat.offers import EVERYTHING, Offers
+from engine.compat.project.cupy import with_cupy
 from engine.compat.project.fits import Fit, Fitting, line_of
 from engine.compat.project.obstacles import NOT_COMPILED, obstacles
 from engine.compat.project.tools import PTXAS, lacks_nvcc
@@ -72,6 +73,7 @@ def plan_project(
     elif framework and framework.name == "tensorflow":
         project, moved = for_tensorflow(project, framework.version, _meant(fitting))
         swapped += moved
+    plan = with_cupy(plan, project, machine)
     departures = (*plan.departures, *for_card, *swapped)
     return replace(plan, workload=replace(workload, project=project), departures=departures)
 

@@ -1,6 +1,6 @@
-"""The CUDA and cuDNN that TensorFlow before 2.14 takes from outside its wheels.
+"""The CUDA and cuDNN that TensorFlow before 2.14 and CuPy take from outside their wheels.
 
-It opens each by its bare name, such as libcudnn.so.8 (dso_loader.cc). The system then searches
+They open each by its bare name, such as libcudnn.so.8 (dso_loader.cc). The system then searches
 LD_LIBRARY_PATH as it was when Python started, but takes any library of that name that is loaded.
 """
 
@@ -21,6 +21,7 @@ from engine.toolchain.failures import failed_proof
 _OF_CUDA = (
     "cudart", "cublasLt", "cublas", "cufft", "curand", "cusparse", "cusolver", "nvrtc", "cupti",
 )  # fmt: skip
+_OF_CUPY = ("nvJitLink", "nvrtc-builtins", *_OF_CUDA[:-1])
 _PARTS_OF_CUDNN = tuple(
     f"cudnn_{part}_{use}" for use in ("infer", "train") for part in ("ops", "cnn", "adv")
 )
@@ -51,6 +52,12 @@ def libraries_of(stack: Stack, names: Sequence[str] = (*_OF_CUDA, "cudnn")) -> l
     folders = _folders(stack)
     copies = ([p for f in folders for p in sorted(f.glob(f"lib{name}.so.*"))] for name in names)
     return [str(each[0]) for each in copies if each]
+
+
+def for_cupy(stack: Stack, site: Path) -> list[str]:
+    """NVIDIA's wheels lie where only the framework looks, and it loads just some of them."""
+    copies = (sorted(site.glob(f"nvidia/*/lib/lib{name}.so.*")) for name in _OF_CUPY)
+    return libraries_of(stack, _OF_CUPY) or [str(each[0]) for each in copies if each]
 
 
 def prove(component: Component, name: str, stack: Stack, job: Job) -> Iterator[Proof]:

@@ -23,7 +23,7 @@ from engine.model.machine import OperatingSystem
 from engine.model.messages import _
 from engine.model.plan import Departure, Framework
 from engine.model.project import Requirement
-from engine.model.versions import numbers
+from engine.model.versions import major, numbers
 from engine.setup.python.repositories import Repositories
 from engine.setup.python.resolver import Resolver, Unresolvable, Wheel
 
@@ -31,6 +31,7 @@ _DAYS_LATER = (0, 180, 365, 730, 1460)
 _FRAMEWORK_SETTLED = timedelta(days=90)
 _FRAMEWORK_OUTLIVED = timedelta(days=365)
 _MOST_TRIES = 200
+_CUDNN = "nvidia-cudnn-cu"
 _UNSAID = RESOURCES / "project" / "unsaid.toml"
 # The framework takes any release of these, and the project's own code is apt to break on new ones.
 _OF_THE_PROJECT = ("numpy", "pillow")
@@ -82,6 +83,7 @@ class Packages:
         self._wanted: dict[str, Requirement] = {}
         self._archives: dict[str, Wheel] = {}
         self._left_out: list[Requirement] = []
+        self._barred: list[str] = []
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
     def resolve(
@@ -117,6 +119,8 @@ class Packages:
                     break
             else:
                 chosen = {**wheels, **self._archives}
+                if self._bar_other_cudas(wheels):
+                    continue
                 if self._keep_unsaid(chosen, lambda: self._attempt(provided, installed)):
                     continue
                 self._asked = locked | self._asked
@@ -129,11 +133,19 @@ class Packages:
     ) -> dict[str, Wheel]:
         return self._resolver.resolve(
             [_text(each) for each in self._wanted.values()],
-            [name + limit for name, limit in self._limits.items() if limit],
+            [*(name + limit for name, limit in self._limits.items() if limit), *self._barred],
             installed,
             dates=self._dates(),
             without=[*provided, *self._archives],
         )
+
+    def _bar_other_cudas(self, wheels: Iterable[str]) -> bool:
+        """Whether a second framework brought one. NVIDIA's wheels for different CUDAs write the
+        same files, such as nvidia/cudnn/lib/libcudnn.so.9, and the last to be unpacked wins."""
+        own, every = f"{_CUDNN}{major(self._framework.cuda)}", set(wheels)
+        others = sorted(name for name in every - {own} if name.startswith(_CUDNN) and own in every)
+        self._barred += [f"{name}<0" for name in others]
+        return bool(others)
 
     def _keep_unsaid(self, chosen: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether a bound was broken. If it cannot hold, the releases that need it move on."""
@@ -203,8 +215,11 @@ class Packages:
         no_wheels = re.findall(r"[Ww]heels (?:are \w+ )?for `([^`]+)`", said)
         if any(self._without_wheels(name, said) for name in no_wheels):
             return True
+        # No second framework of any time fits, so later releases of all that it needs won't help.
+        is_spent = self._later.get("torch") == len(_DAYS_LATER)
         return (
-            self._postpone(filtered)
+            (is_spent and self._loosen(said))
+            or self._postpone(filtered)
             or self._loosen(said)
             or any(self._from_source(name, said) for name in no_wheels)
             or self._leave_out(no_wheels)

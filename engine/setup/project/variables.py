@@ -111,6 +111,7 @@ def install_hook(work: Work, folder: Path, record: Record, mended: Mapping[Path,
         "preloads": {
             "torch": [str(runtime)] if runtime and runtime.exists() else [],
             "tensorflow": cuda_libraries.libraries_of(work.plan.stack),
+            "cupy": cuda_libraries.for_cupy(work.plan.stack, site),
         },
         "mended": {str(own): (str(copy), _stamps(own)) for own, copy in mended.items()},
     }
