@@ -1,6 +1,8 @@
 """CuPy beside a framework, and PyTorch beside JAX: each needs CUDA libraries that it can load."""
 
 from dataclasses import replace
+from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +16,7 @@ from engine.model.project import Requirement
 from engine.model.workload import Target, Workload
 from engine.setup.project import cuda_libraries
 from engine.setup.project.packages import Packages
-from engine.setup.python.resolver import Wheel
+from engine.setup.python.resolver import Unresolvable, Wheel
 from tests.paper.test_cuda_libraries import computer, library, with_gcc
 from tests.paper.test_fit import GTX_1080, RTX_3090, planned, project
 from tests.paper.test_sources import hooked, plant  # noqa: F401
@@ -24,6 +26,14 @@ from tests.support.machines import UBUNTU, WINDOWS
 
 def with_cupy(torch):
     return project(f"=={torch}", "", "", Requirement("cupy"), imports=("torch", "cupy"))
+
+
+def resolved(asked, **resolver):
+    jax = Framework("jax", "0.6.2", "cuda12", "12.1", ("jax[cuda12]==0.6.2",))
+    index = SimpleNamespace(wheels=lambda name, _job: [Path(f"{name}-2-py3-none-any.whl")])
+    place, day = (UBUNTU, "3.10"), date(2021, 6, 1)
+    packages = Packages(SimpleNamespace(**resolver), index, jax, place, day, Job())
+    return packages.resolve([asked], (), {}, {})
 
 
 def levels(plan):
@@ -61,10 +71,22 @@ def test_pytorch_beside_jax_brings_no_other_cudas_libraries():
         chosen = {"torch": torch, "nvidia-cudnn-cu12": "9", f"nvidia-cudnn-cu{cuda}": "9"}
         return {name: Wheel(name, Version(version), None) for name, version in chosen.items()}
 
-    jax = Framework("jax", "0.6.2", "cuda12", "12.1", ("jax[cuda12]==0.6.2",))
-    packages = Packages(SimpleNamespace(resolve=resolve), None, jax, (UBUNTU, "3.10"), None, Job())
-    found = packages.resolve([Requirement("torch")], (), {}, {})
-    assert found.wheels["torch"].version == Version("2.10")
+    assert resolved(Requirement("torch"), resolve=resolve).wheels["torch"].version.minor == 10
+
+
+def test_a_source_archive_is_of_the_projects_time_although_a_later_wheel_was_tried():
+    def resolve(*_wanted, without, **_options):
+        if "axial" in without:
+            return {}
+        error = Unresolvable("")
+        error.details = "cause: Wheels are required for `axial`"
+        raise error
+
+    def source_archive(name, dates):
+        return Wheel(name, Version("1" if dates == ["--exclude-newer=2021-06-01"] else "2"), None)
+
+    found = resolved(Requirement("reformer"), resolve=resolve, source_archive=source_archive)
+    assert found.archives["axial"].version == Version("1")
 
 
 @pytest.mark.parametrize(("loaded", "levels"), [(91002, []), (90100, ["error"])])

@@ -23,7 +23,7 @@ def with_cupy(plan: Plan, project: Project, machine: Machine) -> Plan:
     build, framework = next(filter(None, builds), None), plan.stack.framework
     if not (build and framework) or plan.stack.cudnn:  # an old TensorFlow's toolkit serves both
         return plan
-    if build[1] in _SUFFIXES and machine.os.family != "windows":
+    if build[1] in _SUFFIXES and machine.os.family != "windows" and not machine.os.is_arm:
         # CuPy takes the runtime's headers only from the release that NVRTC is of.
         cuda = max(release(framework.cuda), _FIRST_WHEELS, key=numbers)
         line, suffix = f"=={cuda}.*" if framework.name == "pytorch" else "", _SUFFIXES[build[1]]
@@ -40,8 +40,8 @@ def with_cupy(plan: Plan, project: Project, machine: Machine) -> Plan:
     text = _("{name} needs the CUDA Toolkit {cuda}, which setup does not install for it.")
     message = text.format(name=build[0], cuda=cuda)
     fix = _("Install that toolkit, then run setup again.")
-    # On Windows, PyTorch's own libraries may serve, if it is imported first.
-    if machine.os.family == "windows" or "cupy" not in project.imports:
+    # On Windows and Arm, the framework's own libraries may serve, if it is imported first.
+    if is_any_minor or machine.os.family == "windows" or "cupy" not in project.imports:
         found = finding(_PROBLEM, message, component="libraries", level="warning", fix=fix)
     else:
         message = paragraph(_("The project is not ready to run."), message)

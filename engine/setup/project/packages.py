@@ -272,8 +272,9 @@ class Packages:
 
     def _from_source(self, name: str, said: str) -> bool:
         wanted = name + self._wanted_of(name, said)
-        day = self._day_of(name)
-        for dates in ([f"--exclude-newer={day}"], []) if day else ([],):
+        # Its own day first: it may have been put off only in the hope of a wheel.
+        for day in dict.fromkeys((self._fixed_days.get(name, self._day), self._day_of(name), None)):
+            dates = [f"--exclude-newer={day}"] if day else []
             if archive := self._resolver.source_archive(wanted, dates):
                 self._archives[name] = archive
                 return True
