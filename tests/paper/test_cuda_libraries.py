@@ -79,6 +79,11 @@ def test_what_is_installed_and_fits_is_kept(parts, toolkit, gets):
     assert (plan.stack.toolkit.version, from_conda(plan, pc)) == (toolkit, gets)
 
 
+def test_a_departure_names_the_cuda_that_is_installed():
+    plan = plan_project(computer(), workload("2.6.2", cuda="10.1"))
+    assert [(each.what, each.chosen) for each in plan.departures] == [("cuda", "11.8")]
+
+
 def test_the_users_own_conda_environment_is_not_taken_for_ours():
     theirs = Toolkit("11.2", "/home/me/conda", "conda", missing=("nvcc", "headers"))
     plan = plan_project(pc := computer(toolkits=(theirs,)), workload("2.6.2"))

@@ -172,7 +172,9 @@ def _departures(fitting: Fitting, fit: Fit, plan: Plan) -> Iterator[Departure]:
         yield Departure("python", str(python), fit.python, why.format(name=name, python=fit.python))
     depth = 2 if row.tagged else 1  # the others' wheels take any release of one CUDA
     if project.cuda and not begins_with(framework.cuda, ".".join(project.cuda.split(".")[:depth])):
-        yield Departure("cuda", project.cuda, framework.cuda, _why_other_cuda(fitting, framework))
+        gets = fit.selection.cuda if fit.selection.toolkit.part else None
+        why = _why_other_cuda(fitting, framework)
+        yield Departure("cuda", project.cuda, gets or framework.cuda, why)
 
 
 def _why_not_intended(fitting: Fitting, fit: Fit) -> str:
