@@ -152,6 +152,7 @@ class Computer:
         monkeypatch.setattr("engine.setup.project.step.prepare", prepare)
         monkeypatch.setattr("engine.setup.project.step.prove", lambda *_all: ())
         monkeypatch.setattr("engine.setup.project.work.Work.is_done", lambda *_all: True)
+        monkeypatch.setattr("engine.setup.project.local_plan.is_current", lambda *_all: True)
 
     def _pass(self, job):
         card = self.parts["gpus"][0].name
