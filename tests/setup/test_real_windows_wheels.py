@@ -81,7 +81,8 @@ def test_they_install_load_and_reach_the_planned_toolset(wine):  # noqa: F811
 
     machine = wine.gpuready("check", "--json").json["machine"]
     [toolkit], [cudnn] = machine["toolkits"], machine["cudnn"]
-    assert (toolkit["version"], toolkit["active"], toolkit["missing"]) == ("13.5.37", True, [])
+    assert (toolkit["version"], toolkit["active"]) == ("13.5.37", True)
+    assert toolkit["missing"] == ["curand", "cufft", "cusparse"]  # which builtin does without
     assert (cudnn["version"], cudnn["cuda"], cudnn["missing"]) == ("9.29.0", "13", [])
     assert cudnn["active"]
 
