@@ -69,9 +69,9 @@ class Builder:
             note.write_text(stamp, encoding="ascii")
         options = ("--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir", "-v")
         command = ("-m", "pip", "install", "--force-reinstall", *options, source)
-        # The copy has no .git for setuptools-scm to read.
-        own = {"GPUREADY_BUILDING": "1", "SETUPTOOLS_SCM_PRETEND_VERSION": "0.1"}
-        own = {"GPUREADY_BUILDING": "1"} if files.exists(source / "PKG-INFO") else own
+        own = {"GPUREADY_BUILDING": "1"}
+        if not files.exists(source / "PKG-INFO"):  # a copy, with no .git for setuptools-scm to read
+            own["SETUPTOOLS_SCM_PRETEND_VERSION"] = "0.1"
         if tree.compiles:
             own |= dict.fromkeys(switches(files.text(source / "setup.py")), "True")
         finished = self._python(title, command, own)

@@ -49,15 +49,18 @@ def _folders(stack: Stack) -> list[Path]:
 
 def libraries_of(stack: Stack, names: Sequence[str] = (*_OF_CUDA, "cudnn")) -> list[str]:
     """None on Windows, which searches PATH as it is now."""
-    folders = _folders(stack)
+    return _first_copies(_folders(stack), names)
+
+
+def _first_copies(folders: Sequence[Path], names: Sequence[str]) -> list[str]:
     copies = ([p for f in folders for p in sorted(f.glob(f"lib{name}.so.*"))] for name in names)
     return [str(each[0]) for each in copies if each]
 
 
 def for_cupy(stack: Stack, site: Path) -> list[str]:
     """NVIDIA's wheels lie where only the framework looks, and it loads just some of them."""
-    copies = (sorted(site.glob(f"nvidia/*/lib/lib{name}.so.*")) for name in _OF_CUPY)
-    return libraries_of(stack, _OF_CUPY) or [str(each[0]) for each in copies if each]
+    wheels = sorted(site.glob("nvidia/*/lib"))
+    return libraries_of(stack, _OF_CUPY) or _first_copies(wheels, _OF_CUPY)
 
 
 def prove(component: Component, name: str, stack: Stack, job: Job) -> Iterator[Proof]:
