@@ -4,8 +4,10 @@ import json
 import os
 import posixpath
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 
 from engine.host import files
 from engine.model.errors import BadInput
@@ -37,6 +39,7 @@ class Tree:
     def __init__(self, root: Path) -> None:
         self.root = files.real(root)
         self.folders: dict[str, list[str]] = {}  # the names of their files of code and of set-up
+        self._code: dict[str, str] = {}
         waiting = ["."]
         for folder in waiting:  # shallow ones first
             names, children = self._entries(folder)
@@ -126,10 +129,19 @@ class Tree:
 
     def code(self, file: str) -> str:
         """The start of a listed file, quickly, for searching thousands."""
+        if file not in self._code:
+            self._code[file] = (
+                self._start(file).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            )
+        return self._code[file]
+
+    def _start(self, file: str) -> bytes:
         path = f"{self.root}/{file}"
-        if not os.path.isfile(path) or (os.path.islink(path) and not self.has(file)):  # noqa: PTH113, PTH114
-            return ""
-        return files.text(Path(path), MOST_KB << 10).replace("\r\n", "\n")
+        with suppress(OSError, ValueError):
+            if S_ISREG(os.lstat(path).st_mode) or self.has(file):
+                with open(path, "rb", buffering=0) as opened:  # noqa: PTH123
+                    return opened.read(min(os.fstat(opened.fileno()).st_size, MOST_KB << 10))
+        return b""
 
 
 def _is_wanted(name: str) -> bool:
