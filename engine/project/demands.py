@@ -2,8 +2,8 @@
 
 Their `what` is no package's name: it is a key of removed.toml, IMPORT and a module, SCRIPT and the
 path of a build script, FOLDER and the path of one to download, PART and that of a project
-within this one, HEADERS and a library, a package and FOR_TORCH, CARD,
-COMPILE, BFLOAT16 or AUTOCAST.
+within this one, HEADERS and a library, a package and FOR_TORCH, UNIX and a module, CARD,
+COMPILE, NCCL, LONG, BFLOAT16 or AUTOCAST.
 """
 
 import tomllib
@@ -15,6 +15,7 @@ from engine import RESOURCES
 IMPORT, SCRIPT, FOLDER, CARD = "import ", "./", "#include ", "compute capability"
 COMPILE, PART, HEADERS = "torch.compile", "--dir ", "C++ "
 FOR_TORCH, OLD_CUPY, OLD_SPCONV = ".whl: torch", "cupy.util", (IMPORT + "spconv", "<2")
+UNIX, NCCL, LONG = "Unix: ", "torch.distributed(nccl)", "data_ptr<long>"
 BFLOAT16, AUTOCAST = "torch.bfloat16", "torch.autocast(bfloat16)"
 # gsplat has no Triton, but from 1.0 on cg::labeled_partition, which needs the same cards.
 ON_TRITON, FLASH = ("triton", "mamba_ssm", "liger_kernel", "gsplat"), "flash_attn"

@@ -18,6 +18,7 @@ from engine.project.reading import (
     packages,
     precision,
     sources,
+    systems,
 )
 from engine.project.reading.claims import Claims
 from engine.project.reading.git import Git
@@ -102,6 +103,7 @@ def read_project(folder: Path) -> Project:
         *demands.of_wheels(outcome.needs, outcome.requirements),
         *demands.of_card(tree),
         *demands.of_framework(texts, native.using_th(tree, in_c), framework, outcome, date),
+        *systems.of_unix(imports, texts, in_c),
         *precise,
         *old_spconv,
     )

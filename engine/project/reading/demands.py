@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 
 from engine.host import files
@@ -24,7 +23,8 @@ from engine.project.demands import (
 )
 from engine.project.reading import names, native, versions
 from engine.project.reading.claims import Claims, Place, Rank, Use
-from engine.project.reading.imports import MOST_FILES, Imports, is_main
+from engine.project.reading.conditions import is_idle
+from engine.project.reading.imports import Imports
 from engine.project.reading.native import MOST_SOURCES, OTHERS, SOURCE
 from engine.project.reading.tree import (
     Tree,
@@ -202,26 +202,8 @@ def infer_bounds(claims: Claims, texts: dict[str, str], framework: str, date: st
 
 def _uses(row: Removed, texts: dict[str, str], is_late: bool) -> Iterator[tuple[str, int]]:
     for file, text in texts.items():
-        end = _imports_end(text) if row.find.startswith(("from", "(from")) else len(text)
-        is_there = text.find(row.word, 0, end) >= 0
-        for found in re.finditer(f"(?m)^{row.find}", text) if is_there else ():
+        for found in re.finditer(f"(?m)^{row.find}", text) if row.word in text else ():
             is_sure = row.sure or row.native or found[0].startswith(("from ", "import "))
             is_guarded = not is_sure and _ASKS_FOR_THE_RELEASE.search(text)
             if is_sure or not (is_late or is_guarded or is_idle(file, found, texts)):
                 yield file, line_at(text, found.start())
-
-
-@lru_cache(MOST_FILES)
-def _imports_end(text: str) -> int:
-    return text.rfind("import ") + 200
-
-
-def is_idle(file: str, use: re.Match[str], texts: dict[str, str]) -> bool:
-    """In a function or class that nothing names."""
-    above = re.findall(r"(?m)^(?:(?:def|class|if(?= __name__)) (\w+)|\w)", use.string[: use.end()])
-    if above[-1:] in (["__name__"], ["main"]):  # a module's trial of itself
-        return not is_main(file)
-    if not (above and above[-1]):
-        return False
-    named = re.compile(rf"\b{above[-1]}\b(?!\.apply)")
-    return sum(len(named.findall(text)) for text in texts.values() if above[-1] in text) < 2

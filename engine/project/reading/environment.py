@@ -1,4 +1,4 @@
-"""conda's environment.yml, written by hand or exported."""
+"""conda's environment.yml, written by hand or exported, and Cog's cog.yaml."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ import yaml
 
 from engine.model.messages import _
 from engine.project.reading import conda_specs, requirements
-from engine.project.reading.claims import Claims, Place, Rank
+from engine.project.reading.claims import Claims, Place, Rank, Use
 from engine.project.reading.tree import check_length, line_at, mistake, parent
 
 MOST_DEPTH = 20
@@ -45,6 +45,16 @@ def read_environment(claims: Claims, file: str, *, is_left_over: bool) -> None:
         ):
             message = _("“{text}” is not a package that conda can read.")
             raise mistake(file, line, message.format(text=text[:60]))
+
+
+def read_cog(claims: Claims, file: str) -> None:
+    """Replicate's image of the project: one way to run it, so its versions are hints."""
+    for keys, line, text in _entries(file, claims.tree.text(file)):
+        place = Place(file, line, Rank.DOCKER, Use.IF_NEEDED, is_hint=True)
+        if keys == ["build", "python_version"]:
+            conda_specs.read_spec(claims, place, f"python={text}")
+        elif keys == ["build", "python_packages"]:
+            requirements.read_line(claims, place, text, parent(file))
 
 
 def _entries(file: str, text: str) -> list[tuple[list[str], int, str]]:

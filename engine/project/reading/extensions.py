@@ -22,7 +22,7 @@ from engine.project.reading.tree import (
     parent,
 )
 
-CALLS_NVCC = re.compile(r"nvcc[\"']? |\$\(NVCC\)")
+CALLS_NVCC = re.compile(r"nvcc[\"']? |\$\(NVCC\)|\bsetup_\w+\.py build_ext")
 _KINDS = {"CUDAExtension", "CppExtension", "Extension", "Pybind11Extension", "CMakeExtension"}
 _CMAKE_CUDA = re.compile(
     r"(?:project|enable_language|find_package)\s*\([^()]{0,200}\bCUDA", re.IGNORECASE

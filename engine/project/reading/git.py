@@ -4,6 +4,7 @@ import mmap
 import re
 import struct
 import zlib
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -85,18 +86,24 @@ class Git:
             back = (back + 1) << 7 | byte & 127
         return _patched(self._packed(pack, offset - back, depth + 1), _inflated(data[end:]))
 
-    def empty_submodules(self, tree: Tree) -> list[Submodule]:
+    def empty_submodules(self, tree: Tree, home: str = ".") -> list[Submodule]:
+        """Also those inside a submodule that was fetched without --recursive."""
         found = []
         index = b""
-        for line, fields in _sections(tree.text(".gitmodules", 64)):
-            folder, url = join(".", fields.get("path", ".")), fields.get("url", "")
-            is_inside = "\0" not in folder and tree.is_inside(folder)
-            if url and is_inside and not set(files.names(tree.root / folder)) - {".git"}:
+        for line, fields in _sections(tree.text(join(home, ".gitmodules"), 64)):
+            path, url = join(".", fields.get("path", ".")), fields.get("url", "")
+            folder = join(home, path)
+            if not (url and "\0" not in folder and tree.is_inside(folder)):
+                continue
+            if not set(files.names(tree.root / folder)) - {".git"}:
                 index = index or _data(self.own / "index", 64 << 20)
-                commit = _gitlink(index, folder)
+                commit = _gitlink(index, path)
                 if commit or index[:8] != b"DIRC\0\0\0\2" or tree.has_folder(folder):  # else stale
                     url = self._absolute(url)
                     found.append(Submodule(folder, url, line, commit, fields.get("branch", "")))
+            elif home == "." != folder:
+                inner = Git(tree.root / folder).empty_submodules(tree, folder)
+                found += (replace(each, line=line) for each in inner)
         return found
 
     def _absolute(self, url: str) -> str:

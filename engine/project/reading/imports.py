@@ -19,7 +19,8 @@ _IMPORT = re.compile(
 )
 _COMPILING = ("cpp_extension", "nvcc", ".cu'", '.cu"')
 _MAIN = re.compile(
-    r"(?!\w*_(?:utils?|options|opts|config|base|helpers?|args)\.)(?:(?:pre)?train|main|run)\w*\.py"
+    r"(?!\w*_(?:utils?|options|opts|config|base|helpers?|args)\.)"
+    r"(?:(?:pre)?train|fine[-_]?tun|main|run)[\w-]*\.py"
     r"|\w*_(?:train|main)\.py|__main__\.py"
 )
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
@@ -27,7 +28,9 @@ _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")
 _BY_NAME = re.compile(r"""['"](\w[\w.]*)\.['"{%]""")  # "models." + name
 _LAST_RESORT = re.compile(r"\nexcept\b.*:(\n[ \t]*(#.*)?)*$")
-_OLD_TENSORFLOW = re.compile(r"tf\.(?:contrib\.|placeholder\(|Session\(|variable_scope\()")
+_OLD_TENSORFLOW = re.compile(
+    r"tf\.(?:contrib\.|placeholder\(|Session\(|variable_scope\(|summary\.FileWriter\()"
+)
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Imports:
     compiling: set[str] = field(default_factory=set)  # of those, the ones that may compile
     chosen: list[str] = field(default_factory=list)  # may be imported by a name in the settings
     loading: list[str] = field(default_factory=list)  # load TensorFlow's custom operations
+    of_unix: dict[str, Place] = field(default_factory=dict)  # the tops of modules import these
     words: set[str] = field(default_factory=set)  # of the imported names and of sys.path's entries
     old_tensorflow: Place | None = None
 
@@ -77,7 +81,8 @@ class Modules:
             file
             for file in near
             if parent(file) == home
-            or base(parent(file)) in ("scripts", "tools", "src")
+            or parent(file).endswith("scripts")
+            or base(parent(file)) in ("tools", "src")
             or is_main(file)
             or base(file) == "__init__.py"
         ]
@@ -135,6 +140,8 @@ class Modules:
                     roots += self._added(own[-1], self.tree.code(own[-1]), found)
                 top = module.partition(".")[0]
                 found.words.update(module.split("."))
+                if is_top and own is None and top in names.of_unix():
+                    found.of_unix.setdefault(top, Place(file, line_at(text, offset), Rank.INFERRED))
                 if own is not None:
                     waiting += ((each, start) for each in own if is_top)
                     if not is_top and file in entries and not text.endswith("try:", 0, offset):
@@ -145,10 +152,10 @@ class Modules:
                     if is_sure and top not in found.needed:
                         found.needed[top] = Place(file, line_at(text, offset), Rank.INFERRED)
             _count(file, text, seen, found)
-            for choice in self._by_name(text, [start, *roots]):
-                found.chosen += choice
-                waiting += ((each, start) for each in choice if len(choice) == 1)
-                later += choice if len(choice) <= _FEW else ()
+            choices = list(self._by_name(text, [start, *roots]))
+            found.chosen += (each for choice in choices for each in choice)
+            waiting += ((choice[0], start) for choice in choices if len(choice) == 1)
+            later += (each for choice in choices if len(choice) <= _FEW for each in choice)
         return later
 
     def _by_name(self, text: str, roots: list[str]) -> Iterator[list[str]]:

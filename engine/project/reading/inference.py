@@ -1,9 +1,11 @@
 """What no file declares, and the code or the other versions tell."""
 
 import re
+import tomllib
 from dataclasses import replace
 from itertools import islice
 
+from engine import RESOURCES
 from engine.model.messages import _
 from engine.model.project import Need, Package, Requirement
 from engine.project.demands import FLASH, IMPORT, OLD_SPCONV
@@ -18,25 +20,9 @@ _BUILT_ON = {
     "tensorflow": ("tensorflow", "keras"),
 }
 _BROUGHT = ("google", "functorch", "caffe2")  # by a framework
-# These use a framework's internals and set no upper bound: their releases, and the last framework
-# that still has those. Flax's are where a small network stops training, with PyPI's wheels.
-_FLAX = {
-    "<0.6.9": "0.4.13",
-    "<0.7.5": "0.4.23",
-    "<0.8": "0.4.24",
-    "<0.8.3": "0.4.30",
-    "<0.10": "0.4.35",
-}
-# Each PyTorch pins a Triton, in its wheel's metadata.
-_TRITON = {f"==2.{n}.*": f"==2.{n}.*" for n in range(4)}
-_TRITON |= {f"==3.{n}.*": f"==2.{n + 4}.*" for n in range(7)} | {"==3.7.*": "==2.12.*"}
-# What a library's pin tells of something that has none, and whether that is only a hint.
-_TOLD_BY = (
-    ("jax", "flax", {old: f"<={last}" for old, last in _FLAX.items()}, False),
-    ("torch", "timm", {"<0.4": "<1.9"}, False),
-    ("torch", "triton", _TRITON, True),
-    ("python", "librosa", {"<0.8": "<3.9"}, True),  # numba before 0.50 has no wheel for it
-)
+# The first release 0.N that names its PyTorch, 1.M, and how far N is ahead of M.
+_COMPANIONS = {"torchvision": (5, 1), "torchtext": (8, 1), "torchaudio": (5, 0)}
+_TOLD = RESOURCES / "project" / "told.toml"
 _MODELS = {
     "torch": r"\((torch\.)?nn\.Module\):(?s:.{0,3000}?)def forward|\.backward\(|torch\.optim",
     "jax": r"\bjax\.(value_and_grad|grad|jit|pmap)\b|\b(flax|optax|haiku|equinox)\b",
@@ -66,25 +52,21 @@ def framework_of(claims: Claims, imports: Imports) -> str:
 
 def infer_framework(claims: Claims, framework: str, imports: Imports, built: list[Package]) -> None:
     said = [each for each in claims.found if each.asked.name == framework]
-    if framework == "tensorflow" and imports.old_tensorflow:
-        claims.add(imports.old_tensorflow, framework, "<2")
-    if framework == "torch" and not any(versions.is_pin(each.asked.wants) for each in said):
-        for claim in [each for each in claims.found if each.asked.name == "torchvision"]:
-            found = re.match(r"==0\.(\d\d?)\b", claim.asked.wants)
-            if found and (minor := int(found[1])) >= 5:
-                release = f"1.{minor - 1}" if minor < 15 else f"2.{minor - 15}"
-                claims.add(claim.place, framework, versions.series(release))
-    for name, library, bounds, is_hint in (e for e in _TOLD_BY if e[0] in (framework, "python")):
-        pins = [c for c in claims.found if versions.is_pin(c.asked.wants)]
-        fits = (
-            (c.place, bounds[old])
-            for c in pins
-            for old in bounds
-            if c.asked.name == library and versions.agree(c.asked.wants, old)
+    if imports.old_tensorflow:
+        is_own = framework == "tensorflow"
+        claims.add(
+            replace(imports.old_tensorflow, use=Use.INSTALL if is_own else Use.VERSION_ONLY),
+            "tensorflow",
+            "<2",
         )
-        for at, bound in islice(fits, 0 if any(c.asked.name == name for c in pins) else 1):
-            place = Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, is_hint)
-            claims.add(place, name, bound)
+    if framework == "torch" and not any(versions.is_pin(each.asked.wants) for each in said):
+        for claim in [each for each in claims.found if each.asked.name in _COMPANIONS]:
+            if release := _made_for(claim.asked):
+                claims.add(claim.place, framework, versions.series(release))
+    for kind, tables in tomllib.loads(_TOLD.read_text(encoding="utf-8")).items():
+        for name in tables.keys() & {framework, "python"}:
+            for library, rows in tables[name].items():
+                _tell(claims, name, library, rows, is_hint=kind == "hints")
     if framework and not any(each.place.use == Use.INSTALL for each in said):
         places = [each.place for each in said]
         places += [imports.needed[each] for each in _BUILT_ON[framework] if each in imports.needed]
@@ -97,6 +79,29 @@ def infer_framework(claims: Claims, framework: str, imports: Imports, built: lis
         for place in places[:1]:
             asked = Requirement(framework, said[0].asked.wants if said else "", is_guess=not said)
             claims.found.append(Claim(replace(place, use=Use.INSTALL), asked))
+
+
+def _made_for(companion: Requirement) -> str:
+    """PyTorch's release."""
+    found = re.match(r"==([02])\.(\d\d?)\b", companion.wants)
+    if not found or found[1] == "2":
+        return f"2.{found[2]}" if found else ""
+    first, ahead = _COMPANIONS[companion.name]
+    minor = int(found[2]) - ahead
+    return "" if int(found[2]) < first else f"1.{minor}" if minor < 14 else f"2.{minor - 14}"
+
+
+def _tell(claims: Claims, name: str, library: str, rows: dict[str, str], *, is_hint: bool) -> None:
+    pins = [each for each in claims.found if versions.is_pin(each.asked.wants)]
+    fits = (
+        (each.place, rows[key])
+        for each in pins
+        if each.asked.name == library
+        for key in rows
+        if versions.agree(each.asked.wants, key)
+    )
+    for at, wants in islice(fits, 0 if any(each.asked.name == name for each in pins) else 1):
+        claims.add(Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, is_hint), name, wants)
 
 
 def infer_limits(claims: Claims, libraries: list[str]) -> None:

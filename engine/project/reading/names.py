@@ -109,6 +109,11 @@ def is_standard(module: str) -> bool:
     return module in standard()
 
 
+@cache
+def of_unix() -> frozenset[str]:
+    return frozenset(_table()["unix"])
+
+
 def compiles(name: str) -> bool:
     return name in _table()["compiled"]
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from engine.model.project import Need
 from engine.project.demands import AUTOCAST, BFLOAT16, FLASH, IMPORT
-from engine.project.reading.demands import is_idle
+from engine.project.reading.conditions import is_conditional, is_idle
 from engine.project.reading.imports import is_main
 from engine.project.reading.tree import Tree, base, line_at, parent
 
@@ -53,20 +53,8 @@ def _in_code(using: dict[str, str], texts: dict[str, str]) -> Iterator[Need]:
 
 
 def _is_a_choice(use: re.Match[str]) -> bool:
-    """In a condition, a try block or a docstring, or an argument's default."""
-    above, depth = use.string[: use.start()], len(use[0]) - len(use[0].lstrip())
     own = _OTHER_ARGUMENT.sub("", use[0]) if "flash_attention_2" in use[0] else use[0]
-    if _A_CHOICE.search(own) or above.count('"""') % 2:
-        return True
-    for line in reversed(above.split("\n")):
-        code = line.lstrip()
-        if code[:1] not in ("", "#", ")") and len(line) - len(code) < depth:
-            if re.match(r"(if(?! __name__)|elif|else|try|except|case)\b", code):
-                return True
-            if code.startswith("def "):
-                return line.rstrip().endswith(("(", ",")) and use[0].rstrip().endswith(",")
-            depth = len(line) - len(code)
-    return False
+    return bool(_A_CHOICE.search(own)) or is_conditional(use)
 
 
 def _in_settings(tree: Tree) -> Iterator[Need]:

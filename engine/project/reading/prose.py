@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from urllib.parse import unquote
 
 from engine.project.reading import names, versions
 from engine.project.reading.claims import Claims, Place, Rank, Use
@@ -38,6 +39,7 @@ _ITEM = re.compile(
     r"\s*(?:[-*+]|\d+\.)?\s*([a-z][\w.-]*)\s*\(?(?:(>=|==|=|≥|)\s*v?(\d+\.[\d.]*\d))?\)?"
 )
 _RANGE = re.compile(r"[\s*+-]*([a-z][\w.-]*) ?((?:>=? ?[\d.]+, ?)?<=? ?[\d.]+)")
+_BADGE = re.compile(r"shields\.io/badge/-?([A-Za-z]+)[-_]([^-\s]{1,40})-")
 _PIN = re.compile(r"(?<![\w./-])([a-z][\w-]{0,40})==(\d+\.[\d.]{0,20}\d)")
 
 
@@ -50,6 +52,11 @@ def read_pins(claims: Claims, place: Place, line: str) -> None:
         if names.is_known(name) and not (name in _PLAUSIBLE or is_said or _DOUBTS.search(line)):
             hint = replace(place, rank=Rank.REMARK, use=Use.VERSION_ONLY, is_hint=True)
             claims.add(hint, name, versions.valid(f"=={found[2]}") or "")
+
+
+def read_badges(claims: Claims, place: Place, line: str) -> None:
+    for name, version in _BADGE.findall(line):
+        read_sentences(claims, place, unquote(f"{name} {version}"), is_about_installing=False)
 
 
 def read_sentences(claims: Claims, place: Place, line: str, *, is_about_installing: bool) -> None:

@@ -80,6 +80,9 @@ def read_page(claims: Claims, file: str, *, is_about_installing: bool) -> None:
             rank = Rank.PROSE if is_install or "test" in line.text else Rank.REMARK
             where = Place(file, line.number, rank, Use.VERSION_ONLY)
             prose.read_sentences(claims, where, line.text, is_about_installing=is_install)
+        prose.read_badges(
+            claims, Place(file, line.number, Rank.REMARK, Use.VERSION_ONLY), line.text
+        )
         prose.read_pins(claims, place, "" if is_aside or is_optional or line.is_code else line.text)
     claims.retired.update(withdrawn.claims.files)
 

@@ -128,6 +128,9 @@ def read_docker(claims: Claims, home: str) -> None:
             for each, place in list(claims.files.items()):
                 if is_alone and each not in before and each.endswith(".txt"):
                     read_requirements(claims, each, replace(place, is_hint=False))
+    for file in claims.tree.named(home, r"cog\.yaml"):
+        with claims.incidental():
+            environment.read_cog(claims, file)
 
 
 def read_notebooks(claims: Claims, home: str) -> list[tuple[Place, str]]:
