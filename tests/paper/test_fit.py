@@ -72,6 +72,26 @@ def test_pins_stay_where_they_run_and_else_the_nearest_is_taken(asks, card, gets
     assert (summary(plan), [each.what for each in plan.departures]) == (gets, departs)
 
 
+@pytest.mark.parametrize(
+    ("asks", "second", "card", "python"),
+    [
+        (project("==1.13.1"), Requirement("tensorflow"), RTX_3090, "3.10"),
+        (project("==1.13.1"), Requirement("tensorflow", "==2.4.1"), RTX_3090, "3.8"),
+        (project("==1.13.1", ">=3.6"), Requirement("tensorflow", "<2"), RTX_3090, "3.7"),
+        (project("==1.13.1", "==3.10.*"), Requirement("tensorflow", "<2"), RTX_3090, "3.10"),
+        (project("==1.13.1"), Requirement("tensorflow", "==2.4.1"), RTX_5090, "3.9"),
+        (project("==1.13.1"), Requirement("tensorflow", "<2", marker="python_version<'3.8'"),
+         RTX_3090, "3.10"),
+        (project("==1.13.1"), Requirement("jax", "==0.3.25"), RTX_3090, "3.10"),
+        (project("==2.1.2"), Requirement("jax", "==0.7.0"), RTX_3090, "3.11"),
+        (project("==0.4.26", framework="jax"), Requirement("torch", "==1.11.0"), RTX_3090, "3.10"),
+    ],
+)  # fmt: skip
+def test_an_open_python_is_one_that_a_second_frameworks_pin_exists_for(asks, second, card, python):
+    both = replace(asks, requirements=(*asks.requirements, second), date="2024-06-01")
+    assert planned(both, card).stack.python.version == python
+
+
 def test_a_departure_names_the_card_and_the_nearest_release():
     [torch] = planned(project("==1.6.0"), RTX_3090).departures
     assert (torch.asked, torch.chosen) == ("1.6.0", "1.7.1")

@@ -30,7 +30,7 @@ from engine.compat.search import Selection
 from engine.compat.situation import cards_of
 from engine.compat.wheels import wheels_of
 from engine.facts.pythons import fetchable_pythons
-from engine.facts.ranges import at_least, at_most
+from engine.facts.ranges import within
 from engine.facts.rows import FrameworkBuild
 from engine.facts.tables import facts
 from engine.model.machine import Machine, Python
@@ -211,16 +211,27 @@ class Fitting:
     def _has_its_cuda(self, version: str) -> bool:
         return any((row.version, row.cuda) == (version, self.project.cuda) for row in self._rows)
 
+    @cached_property
+    def _second_pythons(self) -> list[set[int]]:
+        """For each other framework that it limits, the minor versions that such a one runs on."""
+        plain = tuple(each for each in self.project.requirements if "python" not in each.marker)
+        every = []
+        for name in {"pytorch", "tensorflow", "jax"} - {self.project.framework}:
+            wish = framework_wish(replace(self.project, framework=name, requirements=plain))
+            rows = (row for row in facts().frameworks if wish.wants and row.framework == name)
+            runs = (self._pythons_of(row) for row in rows if wish.admits(row.version))
+            every.append({numbers(each)[1] for pythons in runs for each in pythons})
+        return list(filter(None, every))
+
+    def _pythons_of(self, row: FrameworkBuild) -> list[str]:
+        span = f"{row.python_min}-{row.python_max or 3}"
+        return [each for each in fetchable_pythons(self.machine.os) if within(each, span)]
+
     def _python(self, found: Selection) -> str:
         row, wish = found.situation.needs.framework, python_wish(self.project)
         build = wheels_of(found.situation, self._indexes)
         assert row and build
-        possible = [
-            each
-            for each in fetchable_pythons(self.machine.os)
-            if at_least(each, row.python_min) and at_most(each, row.python_max)
-            if self.offers.wheels(build, each)
-        ]
+        possible = [each for each in self._pythons_of(row) if self.offers.wheels(build, each)]
         meant = self._released(self.intended)  # its other pins are of that time too
         usual = min(_usual_python(self.project.date), _usual_python(meant, 1))
         named = [numbers(each)[1] for each in wish.named if each.startswith("3.")]
@@ -228,8 +239,9 @@ class Fitting:
         def cost(version: str) -> tuple[object, ...]:
             minor, admitted = numbers(version)[1], wish.admits_line(version)
             aim = usual if admitted or not named else min(named, key=lambda n: abs(n - minor))
-            firm = wish.firm.admits_line(version)
-            return not firm, not admitted, version not in self._made[2:], abs(minor - aim), -minor
+            firm, is_new = wish.firm.admits_line(version), version not in self._made[2:]
+            away = sum(min(abs(minor - n) for n in each) for each in self._second_pythons)
+            return not firm, not admitted, is_new, away, abs(minor - aim), -minor
 
         return min(possible, key=cost, default="")
 
