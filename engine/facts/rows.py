@@ -187,6 +187,21 @@ class PublishedWheels(NamedTuple):
     bounds: tuple[str, ...] = ()  # on what it needs, against later releases that break it
 
 
+class PackageBuild(NamedTuple):
+    package: str  # under this name, PyPI has it only for the CPU or as source
+    name: str
+    cuda: str  # the first that it is for
+    releases: str = ""  # those that it has, in pip's words. Blank: no pin is carried over
+    source: str = ""
+
+
+class Kernels(NamedTuple):
+    module: str
+    capability: str  # the first that they run on
+    releases: str = ""  # those of which that is true, in pip's words
+    source: str = ""
+
+
 class SourceArchive(NamedTuple):
     """A pure-Python package that an old framework needs, and that PyPI has no wheel of."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from engine.compat.project.check import check_project
-from engine.compat.project.obstacles import obstacles
+from engine.compat.project.plan import plan_project
 from engine.model.machine import Python, Toolkit
 from engine.model.workload import Target, Workload
 from engine.project.reading import read_project
@@ -39,6 +39,7 @@ IF_BUILT = {"train.py": "import tensorflow as tf\ntry:\n    tf.load_op_library('
 WHEEL = "torch==2.5.1 https://host/rare-1.0+torch2.5cu124-cp312-cp312-linux_x86_64.whl"
 MISSING, SCRIPT = ["project-package-missing"], ["project-script-not-run"]
 OUTDATED, CARD = ["project-outdated"], ["project-needs-newer-card"]
+NO_TOOLKIT = ["cuda-runtime-library-not-found"]
 FFI = {
     "train.py": "import ops.near, net",
     "net.py": "sys.path.append('ops')",
@@ -111,7 +112,8 @@ def errors(plan):
         ("torch", kernel(f"#if TORCH_VERSION_MINOR < 6\n{GEMV}\n#endif"), RTX_3090, []),
         ("torch", kernel("#include <THC/THC.h>\nTHCudaMalloc(state, 1);"), RTX_5090, []),
         ("torch", kernel("void f(THCudaTensor *x);"), RTX_5090, OUTDATED),
-        ("torch==1.2.0", CUPY, GTX_1080, OUTDATED),
+        ("torch==1.2.0", CUPY, GTX_1080, NO_TOOLKIT),
+        ("torch==1.9.0", CUPY, RTX_3090, OUTDATED),
         ("torch==1.2.0", CUPY, RTX_5090, OUTDATED),
         ("torch==1.9.0 spconv", SPCONV_1, RTX_3090, MISSING),
         ("torch==1.9.0", SPCONV_1, RTX_3090, MISSING),
@@ -285,12 +287,37 @@ def test_cupy_keeps_the_bounds_that_its_build_can_meet(tmp_path, listed, code, g
     assert (cupy.name + cupy.wants, bool(plan.departures)) == (gets, departs)
 
 
-@pytest.mark.parametrize(("card", "problems"), [(GTX_1080, []), (RTX_3090, OUTDATED)])
-def test_cupy_7_takes_an_installed_toolkit_that_knows_the_card(tmp_path, card, problems):
-    computer = machine(UBUNTU, f"NVIDIA GeForce {card}", "580.95.05")
-    computer = replace(computer, toolkits=(Toolkit("10.0"),))
-    found = obstacles(asks(tmp_path, "torch==1.2.0", CUPY), computer, "1.7.1")
-    assert [each.problem for each in found] == problems
+@pytest.mark.parametrize(
+    ("torch", "code", "card", "toolkit", "problems"),
+    [
+        ("1.2.0", CUPY, GTX_1080, "10.0", []),
+        ("1.2.0", CUPY, GTX_1080, "10.2", NO_TOOLKIT),
+        ("1.2.0", CUPY, RTX_3090, "10.0", NO_TOOLKIT),
+        ("1.2.0", CUPY, RTX_3090, "11.0", []),
+        ("1.9.0", CUPY, RTX_3090, "11.0", OUTDATED),
+        ("1.9.0", "import cupy", RTX_3090, "11.0", NO_TOOLKIT),
+        ("1.9.0", "import cupy", RTX_3090, "11.1", []),
+        ("2.1.2", "import cupy", RTX_3090, "10.0", []),
+    ],
+)
+def test_plan_and_check_ask_for_the_toolkit_that_cupys_build_is_named_for(
+    tmp_path, torch, code, card, toolkit, problems
+):
+    project, path = asks(tmp_path, f"torch=={torch}", code), tmp_path / "python"
+    computer = machine(UBUNTU, f"NVIDIA GeForce {card}", "580.95.05", toolkits=(Toolkit(toolkit),))
+    workload = Workload(Target("project"), path, tmp_path, project=project)
+    plan = plan_project(computer, workload)
+    assert errors(plan) == problems
+    [cupy] = (each.name for each in plan.workload.project.requirements if "cupy" in each.name)
+    has = {"torch": f"{plan.stack.framework.version}+{plan.stack.framework.build}", cupy: "7.8.0"}
+    python = Python(str(path), plan.stack.python.version, "venv", has)
+    found = check_project(replace(computer, pythons=(python,)), workload)
+    assert [each.problem for each in found if each.level == "error"] == problems
+
+
+def test_a_release_that_setup_cannot_install_is_named(tmp_path):
+    [error] = planned(asks(tmp_path, "torch==1.9.0", SPCONV_1), RTX_3090).warnings
+    assert "It imports spconv<2, which" in error.message and "later release" in error.fix
 
 
 def test_a_build_script_is_an_error_until_it_has_been_run(tmp_path):

@@ -8,6 +8,7 @@ from engine.compat.project.obstacles import obstacles
 from engine.host.processes import command_line
 from engine.model.machine import Machine
 from engine.model.messages import _
+from engine.model.project import Project, Requirement
 from engine.model.results import Finding
 from engine.model.workload import Target, Workload
 from engine.problems.catalogue import finding
@@ -16,7 +17,8 @@ _OF_THE_ENVIRONMENT = ("compiler", "toolkit", "cudnn", "environment")
 
 
 def check_project(machine: Machine, workload: Workload) -> tuple[Finding, ...]:
-    name = (workload.project and workload.project.framework) or "pytorch"
+    project = workload.project or Project("")
+    name = project.framework or "pytorch"
     made = tuple(each for each in machine.pythons or () if each.path == str(workload.python))
     framework = Workload(Target(name), workload.python if made else None)
     found = check(replace(machine, pythons=made), framework)
@@ -24,10 +26,10 @@ def check_project(machine: Machine, workload: Workload) -> tuple[Finding, ...]:
     if made and not workload.is_unfinished:
         installed = installed_target(made[0], name)
         version = ((installed and installed.version) or "").partition("+")[0]
-        return (
-            *found,
-            *(obstacles(workload.project, machine, version) if workload.project else ()),
-        )
+        # The build of CuPy that is there counts, not the one that the project names.
+        there = (Requirement(each) for each in made[0].packages if each.startswith("cupy"))
+        project = replace(project, requirements=(*there, *project.requirements))
+        return (*found, *obstacles(project, machine, version))
     return (*(each for each in found if each.component != "libraries"), not_set_up(workload))
 
 

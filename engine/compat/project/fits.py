@@ -88,7 +88,8 @@ class Fitting:
         admitted = [each for each in admitted if not gone_from(self.project, each)] or admitted
         day = self.project.date or date.max.isoformat()
         then = [each for each in admitted if self._released(each) <= day] or admitted[:1]
-        return ([each for each in then if self._has_its_cuda(each)] or then)[-1]
+        with_its_cuda = {row.version for row in self._rows if row.cuda == self.project.cuda}
+        return ([each for each in then if each in with_its_cuda] or then)[-1]
 
     def best(self) -> Fit | None:
         # TensorFlow 2 dropped the interface that all code for TensorFlow 1 is written to.
@@ -106,13 +107,12 @@ class Fitting:
 
     def fits_of(self, version: str) -> Iterator[Fit]:
         kind, question = compiles(self.project), self.question(version)
+        machine, nvcc = self.machine, kind == "cuda"
         for found in question.selections():
-            tools: Tools | None = Tools()
-            if kind:
-                tools = tools_for(self.machine, found, self.offers, with_nvcc=kind == "cuda")
-            if tools is not None and question.offers is not self.offers:
-                tools = with_libraries(tools, self.machine, found, with_nvcc=kind == "cuda")
-            if tools is not None and (python := self._python(found)):
+            tools = tools_for(machine, found, self.offers, with_nvcc=nvcc) if kind else Tools()
+            if tools and question.offers is not self.offers:
+                tools = with_libraries(tools, machine, found, with_nvcc=nvcc)
+            if tools and (python := self._python(found)):
                 yield Fit(version, found, python, tools)
 
     def question(self, version: str) -> Question:
@@ -139,7 +139,7 @@ class Fitting:
             return False
         return beyond(self._rows, version) is not None
 
-    def is_made(self, fit: Fit) -> bool:
+    def _is_made(self, fit: Fit) -> bool:
         row = fit.selection.situation.needs.framework
         assert row
         return self._made in [(fit.version, build, fit.python) for build in (row.build, "")]
@@ -149,16 +149,14 @@ class Fitting:
 
         A pin is worth a new driver; a release that was merely tested is not.
         """
-        wish, python = self.wish, python_wish(self.project)
-        off, lines = not wish.admits(version), self._lines
-        gap = lines.index(line_of(version)) - lines.index(line_of(self.intended))
+        wish, python, lines = self.wish, python_wish(self.project), self._lines
+        off, place = not wish.admits(version), lines.index(line_of(version))
+        gap = place - lines.index(line_of(self.intended))
         steps = fit.tools.steps if fit else ()
         picks = fit.selection.picks().values() if fit else ()
-        on_ptx = any(
-            each.problem == "slow-first-start" for pick in picks for each in pick.objections
-        )
+        on_ptx = any(e.problem == "slow-first-start" for pick in picks for e in pick.objections)
         return (
-            not (self.is_made(fit) if fit else version in self._made[:1]),
+            not (self._is_made(fit) if fit else version in self._made[:1]),
             not wish.firm.admits(version),
             bool(fit and fit.selection.driver.new),
             bool(fit and not python.firm.admits_line(fit.python)),
@@ -167,7 +165,7 @@ class Fitting:
             # Where the choice is free, none that is known to have trouble with the card.
             bool(fit and "==" not in wish.wants and fit.selection.target.objections),
             # Of other releases that reach the card only through PTX, the newest is the safest.
-            len(lines) - lines.index(line_of(version)) if off and on_ptx else 0,
+            len(lines) - place if off and on_ptx else 0,
             any(step.needs_administrator for step in steps if step.component == "toolkit"),
             abs(gap),
             gap < 0,
@@ -177,6 +175,7 @@ class Fitting:
 
     def _cost_of_build(self, fit: Fit) -> tuple[object, ...]:
         found, cuda = fit.selection, fit.selection.cuda or ""
+        build = wheels_of(found.situation, self._indexes)
         return (
             found.toolkit.new + found.cudnn.new,
             not cuda_wish(self.project).admits(cuda),
@@ -184,7 +183,7 @@ class Fitting:
             needs_installer(fit.tools.toolkit),
             found.objections,
             major(cuda) != major(self.project.cuda or cuda),
-            self._has_own_index(found),
+            bool(build and build.index),
             [-number for number in numbers(cuda)],
         )
 
@@ -199,17 +198,10 @@ class Fitting:
             return ()
         return *found.version.partition("+")[::2], release(self.made.version)
 
-    def _has_own_index(self, found: Selection) -> bool:
-        build = wheels_of(found.situation, self._indexes)
-        return bool(build and build.index)
-
     def _released(self, version: str) -> str:
         """One that is outside the tables takes after the release before it, or else the first."""
         before = [row for row in self._rows if numbers(row.version) <= numbers(version)]
         return (before or self._rows[:1])[-1].released
-
-    def _has_its_cuda(self, version: str) -> bool:
-        return any((row.version, row.cuda) == (version, self.project.cuda) for row in self._rows)
 
     @cached_property
     def _second_pythons(self) -> list[set[int]]:

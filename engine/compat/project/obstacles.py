@@ -1,56 +1,53 @@
 """What keeps a project from running although its environment can be made, and what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from engine.compat.project.variants import has_card_from
+from engine.compat.project.variants import cupy_of, has_cupy_wheels, is_too_old
 from engine.compat.project.wishes import Wish
+from engine.facts.packages import kernels, package_builds
 from engine.facts.targets import TITLES
 from engine.model.machine import Machine
 from engine.model.messages import _, joined, paragraph
 from engine.model.project import Need, Project
 from engine.model.results import Finding
-from engine.model.versions import numbers
+from engine.model.versions import begins_with, numbers
 from engine.problems.catalogue import finding
 from engine.project.demands import (
     AUTOCAST,
     BFLOAT16,
     CARD,
-    FLASH,
     FOLDER,
     FOR_TORCH,
     HEADERS,
     IMPORT,
     OLD_CUPY,
-    OLD_SPCONV,
-    ON_TRITON,
     SCRIPT,
     removed,
 )
+from engine.project.reading.versions import agree
 
 NOT_INSTALLED, NOT_COMPILED = "project-package-missing", "project-compile-off"
-_FIRST_CARD = {**dict.fromkeys(ON_TRITON, "7.0"), FLASH: "8.0"}
+_NOT_LOADED, _TOO_OLD = "cuda-runtime-library-not-found", "project-needs-newer-card"
 
 
 def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
     """`version` is the framework's."""
     for need in gone_from(project, version):
         text = _("It uses {name}, which works only before {title} {version}.")
-        row, title = removed()[need.what], TITLES[project.framework]
-        fix = _("Rewrite that code with {instead}.").format(instead=row.instead)
-        message = text.format(name=need.what, title=title, version=row.gone)
-        yield _error("project-outdated", need, message, fix)
+        title, gone = TITLES[project.framework], removed()[need.what].gone
+        yield _outdated(need, text.format(name=need.what, title=title, version=gone))
     yield from _about_imports(project, machine)
     for need in project.needs:
         least = need.wants.removeprefix(">=")
-        if need.what == CARD and machine.gpus and not has_card_from(numbers(least), machine):
+        if need.what == CARD and is_too_old(machine, least):
             text = _("Its authors ask for compute capability {least} or later.")
             fix = _("Use a newer card. The environment is made all the same, so that you can try.")
-            yield _error("project-needs-newer-card", need, text.format(least=least), fix)
+            yield _error(_TOO_OLD, need, text.format(least=least), fix)
         elif need.what.startswith(FOLDER):
             text = _("Its build needs the folder {folder}, which setup does not download.")
-            yield _error(
-                "project-folder-missing", need, text.format(folder=need.what.removeprefix(FOLDER))
-            )
+            message = text.format(folder=need.what.removeprefix(FOLDER))
+            yield _error("project-folder-missing", need, message)
         elif need.what.startswith(HEADERS):
             text = _("Its build needs the headers of {name}, which setup does not install.")
             fix = _("Install them, and add their folder to include_dirs in its setup.py.")
@@ -60,39 +57,48 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
     yield from _about_bfloat16(project, machine, version)
     yield from _about_wheels(project, version)
     if scripts := [each for each in project.needs if each.what.startswith(SCRIPT)]:
-        text = _("Setup does not run the project's own build scripts: {files}.")
-        files = joined(_(", "), (each.what.removeprefix(SCRIPT) for each in scripts))
-        yield _error("project-script-not-run", scripts[0], text.format(files=files))
+        files = (each.what.removeprefix(SCRIPT) for each in scripts)
+        yield _error("project-script-not-run", scripts[0], not_run(files))
+
+
+def not_run(scripts: Iterable[str]) -> str:
+    text = _("Setup does not run the project's own build scripts: {files}.")
+    return text.format(files=joined(_(", "), scripts))
 
 
 def _about_imports(project: Project, machine: Machine) -> Iterator[Finding]:
     for need in (each for each in project.needs if each.what.startswith(IMPORT)):
         name = need.what.removeprefix(IMPORT)
-        if (need.what, need.wants) == OLD_SPCONV:
-            text = _("It needs spconv 1, which is built with Boost. Setup installs neither.")
-            fix = _("Build it in the project's environment, or move the project to spconv 2.")
-            yield _error(NOT_INSTALLED, need, text, fix)
-        elif name not in _FIRST_CARD:
+        row, wants = kernels().get(name), (e.wants for e in project.requirements if e.name == name)
+        if not row:
             text = _("It imports {name}, which setup does not install.")
-            yield _error(NOT_INSTALLED, need, text.format(name=name))
-        elif machine.gpus and not has_card_from(numbers(_FIRST_CARD[name]), machine):
+            fix = need.wants and _("Build it in the project's environment, or use a later release.")
+            yield _error(NOT_INSTALLED, need, text.format(name=name + need.wants), fix)
+        elif is_too_old(machine, row.capability) and agree(next(wants, ""), row.releases):
             text = _("It imports {name}, whose kernels need compute capability {least} or later.")
-            message = text.format(name=name, least=_FIRST_CARD[name])
-            yield _error("project-needs-newer-card", need, message)
+            yield _error(_TOO_OLD, need, text.format(name=name, least=row.capability))
 
 
 def _about_cupy(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
-    """CuPy 7 links to a toolkit's libraries, at the latest 11.0's, and setup brings it none."""
-    least = (11, 0) if has_card_from((8, 0), machine) else ()
-    has_toolkit = any(least <= numbers(kit.version)[:2] <= (11, 0) for kit in machine.toolkits)
-    for need in (each for each in project.needs if each.what == OLD_CUPY):
-        if not has_toolkit and need not in gone_from(project, version):
-            text = _(
-                "It uses cupy.util, which CuPy 8 removed. CuPy 7 needs a CUDA Toolkit up to 11.0, "
-                "which setup does not install for it."
-            )
-            fix = _("Rewrite that code with {instead}.").format(instead=removed()[OLD_CUPY].instead)
-            yield _error("project-outdated", need, text, fix)
+    """Its wheels link to the libraries of the CUDA that they are named for, and bring none."""
+    build, old = cupy_of(project), next((n for n in project.needs if n.what == OLD_CUPY), None)
+    if old and not any(row.name == build and agree(row.releases, "<8") for row in package_builds()):
+        if old not in gone_from(project, version):
+            yield _outdated(old, _("It uses cupy.util, which the CuPy for this CUDA lacks."))
+        return
+    tag = build.removeprefix("cupy-cuda")
+    cuda = f"{tag[:-1]}.{tag[-1:]}".removesuffix(".x")
+    is_shared = project.framework == "tensorflow" and numbers(version) < (2, 14)  # it has a toolkit
+    has_toolkit = is_shared or any(begins_with(kit.version, cuda) for kit in machine.toolkits)
+    if not build or has_toolkit or has_cupy_wheels(build, machine):
+        return
+    text = _("{name} needs the CUDA Toolkit {cuda}, which setup does not install for it.")
+    text, fix = text.format(name=build, cuda=cuda), _("Install that toolkit, then run setup again.")
+    found = finding(_NOT_LOADED, text, component="libraries", level="warning", fix=fix)
+    # On Windows and Arm, the framework's own libraries may serve, if it is imported first.
+    may_serve = tag.endswith("x") or machine.os.family == "windows"
+    is_sure = old or ("cupy" in project.imports and not may_serve)
+    yield replace(found, level="error", message=_not_ready(text)) if is_sure else found
 
 
 def _about_bfloat16(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
@@ -100,16 +106,16 @@ def _about_bfloat16(project: Project, machine: Machine, version: str) -> Iterato
     PyTorch tests cuBLAS's batched products from 5.3 on (test_matmul_cuda.py). They fail on an M40
     (MinerU#1508), and failed on a P100 with CUDA 11.3 (pytorch#57773)."""
     needs = [each for each in project.needs if each.what in (AUTOCAST, BFLOAT16)]
-    if not (needs and machine.gpus) or has_card_from((8, 0), machine):
+    if not (needs and is_too_old(machine, "8.0")):
         return
     refused = [each for each in needs if each.what == AUTOCAST and numbers(version) < (2, 3)]
     fix = _("Use float32 there, which takes more of the card's memory.")
-    if refused or not has_card_from((5, 3), machine):
+    if refused or is_too_old(machine, "5.3"):
         text = _("It computes in bfloat16, which this PyTorch cannot do on this card.")
-        yield _error("project-needs-newer-card", (refused or needs)[0], text, fix)
+        yield _error(_TOO_OLD, (refused or needs)[0], text, fix)
         return
     text = _("It computes in bfloat16, which this card only emulates, slowly.")
-    if not has_card_from((7, 0), machine):
+    if is_too_old(machine, "7.0"):
         doubt = _("It may also stop: cuBLAS has refused bfloat16 on some cards of this age.")
         text = paragraph(text, doubt)
     yield finding("gpu-too-old-for-feature", _at(needs[0], text), level="warning", fix=fix)
@@ -130,10 +136,17 @@ def gone_from(project: Project, version: str) -> list[Need]:
     return [each for each in used if numbers(version) >= numbers(removed()[each.what].gone)]
 
 
+def _outdated(need: Need, message: str) -> Finding:
+    fix = _("Rewrite that code with {instead}.").format(instead=removed()[need.what].instead)
+    return _error("project-outdated", need, message, fix)
+
+
 def _error(problem: str, need: Need, message: str, fix: str = "") -> Finding:
-    return finding(
-        problem, paragraph(_("The project is not ready to run."), _at(need, message)), fix=fix
-    )
+    return finding(problem, _not_ready(_at(need, message)), fix=fix)
+
+
+def _not_ready(message: str) -> str:
+    return paragraph(_("The project is not ready to run."), message)
 
 
 def _at(need: Need, message: str) -> str:

@@ -7,19 +7,14 @@ from engine.compat import planner
 from engine.compat.architectures import architectures
 from engine.compat.conflict import cpu_only
 from engine.compat.offers import EVERYTHING, Offers
-from engine.compat.project.cupy import with_cupy
+from engine.compat.project import variants
 from engine.compat.project.fits import Fit, Fitting, line_of
-from engine.compat.project.obstacles import NOT_COMPILED, obstacles
+from engine.compat.project.obstacles import NOT_COMPILED, not_run, obstacles
 from engine.compat.project.tools import PTXAS, lacks_nvcc
-from engine.compat.project.variants import (
-    for_cards,
-    for_cuda,
-    for_jax,
-    for_tensorflow,
-    has_card_from,
-)
-from engine.compat.project.wishes import Wish, compiled_elsewhere, python_wish
+from engine.compat.project.variants import is_too_old
+from engine.compat.project.wishes import compiled_elsewhere, python_wish
 from engine.compat.wheels import framework_name, pip_line
+from engine.facts.packages import kernels
 from engine.facts.targets import TARGETS, TITLES
 from engine.model.machine import Machine
 from engine.model.messages import _, joined, paragraph
@@ -30,7 +25,7 @@ from engine.model.results import Finding
 from engine.model.versions import begins_with, major, numbers, release
 from engine.model.workload import Target, Workload
 from engine.problems.catalogue import finding
-from engine.project.demands import COMPILE, PART
+from engine.project.demands import COMPILE, FLASH, PART
 
 
 def plan_project(
@@ -43,39 +38,55 @@ def plan_project(
 ) -> Plan:
     project = workload.project
     if not project or not project.framework:
-        return _without_framework(workload)
+        text = _("{name} neither asks for nor imports PyTorch, TensorFlow or JAX.")
+        way = _("If it needs one of them, name that beside the folder, as in --for pytorch.")
+        return _refused(workload, text.format(name=project.name if project else ""), way)
     parts = [each.what.removeprefix(PART) for each in project.needs if each.what.startswith(PART)]
     if parts[1:]:
         text = _("{name} holds several projects, each with its own packages: {names}.")
         text = text.format(name=project.name, names=joined(_(", "), parts))
-        return Plan(
-            workload, False, conflict=(text,), alternatives=(_("Choose one of those folders."),)
-        )
+        return _refused(workload, text, _("Choose one of those folders."))
     made = next((p for p in machine.pythons or () if p.path == str(workload.python)), None)
     bare = replace(machine, pythons=())
-    usual = planner.plan(bare, Workload(Target(project.framework)), cuda=cuda, pins=pins)
     if not machine.gpus:
+        usual = planner.plan(bare, Workload(Target(project.framework)), cuda=cuda, pins=pins)
         others = (way for way in usual.alternatives if way != cpu_only(usual.target))
         return replace(usual, workload=workload, alternatives=tuple(others))
     pin = cuda and ".".join(map(str, numbers(cuda)[:2]))
-    project, for_card = for_cards(project, machine)
-    if for_card and "flash_attn" in project.imports and not has_card_from((8, 0), machine):
-        return _without_flash(workload)
+    project, for_card = variants.for_cards(project, machine)
+    if for_card and FLASH in project.imports and is_too_old(machine, kernels()[FLASH].capability):
+        text = _(
+            "The project cannot start without flash-attn, which runs only on compute capability "
+            "8.0 (RTX 30) or later."
+        )
+        way = _("If its code can do without, put that import into a try block.")
+        return _refused(workload, text, way)
     fitting = Fitting(bare, project, pin, offers, pins, made)
     if not (fit := fitting.best()):
         return replace(_impossible(fitting), workload=workload)
     plan = _planned(fitting, fit)
-    project, swapped = for_cuda(project, fit.selection.cuda or "")
-    framework = plan.stack.framework
-    if framework and framework.name == "jax" and _is_later_than_meant(fitting, framework):
-        project, moved = for_jax(project, framework.version, framework.released)
-        swapped += moved
-    elif framework and framework.name == "tensorflow":
-        project, moved = for_tensorflow(project, framework.version, _meant(fitting))
-        swapped += moved
-    plan = with_cupy(plan, project, machine)
-    departures = (*plan.departures, *for_card, *swapped)
-    return replace(plan, workload=replace(workload, project=project), departures=departures)
+    project, swapped = variants.for_cuda(project, fit.selection.cuda or "")
+    stack, framework, moved = plan.stack, plan.stack.framework, list[Departure]()
+    assert framework
+    if framework.name == "jax" and _is_later_than_meant(fitting, framework):
+        project, moved = variants.for_jax(project, framework.version, framework.released)
+    elif framework.name == "tensorflow":
+        project, moved = variants.for_tensorflow(project, framework.version, _meant(fitting))
+    # An old TensorFlow's toolkit serves CuPy too.
+    if variants.has_cupy_wheels(cupy := variants.cupy_of(project), machine) and not stack.cudnn:
+        stack = replace(stack, framework=variants.with_cupy_wheels(framework, cupy))
+    after = replace(machine, toolkits=tuple(filter(None, (stack.toolkit, *machine.toolkits))))
+    return replace(
+        plan,
+        workload=replace(workload, project=project),
+        stack=stack,
+        warnings=(*plan.warnings, *_about_the_code(project, after, fit.version, fitting.intended)),
+        departures=(*_departures(fitting, fit, framework), *for_card, *swapped, *moved),
+    )
+
+
+def _refused(workload: Workload, why: str, way: str) -> Plan:
+    return Plan(workload, False, conflict=(why,), alternatives=(way,))
 
 
 def _meant(fitting: Fitting) -> str:
@@ -124,13 +135,7 @@ def _planned(fitting: Fitting, fit: Fit) -> Plan:
     why = _("Nothing outside the project's own environment is changed.")
     own["environment"] = Step("environment", "keep", why)
     own["libraries"] = _python_step(fitting, fit, plan)
-    return replace(
-        plan,
-        stack=stack,
-        steps=tuple(own.get(step.component, step) for step in plan.steps),
-        warnings=(*plan.warnings, *_about_the_code(fitting, fit)),
-        departures=tuple(_departures(fitting, fit, plan)),
-    )
+    return replace(plan, stack=stack, steps=tuple(own.get(s.component, s) for s in plan.steps))
 
 
 def _python_step(fitting: Fitting, fit: Fit, plan: Plan) -> Step:
@@ -148,32 +153,27 @@ def _python_step(fitting: Fitting, fit: Fit, plan: Plan) -> Step:
     if built := [*project.extensions, *compiled_elsewhere(project)]:
         names = joined(_(", "), (project.name if n == "." else n for n in dict.fromkeys(built)))
         why.append(_("These are compiled for this card: {names}.").format(names=names))
-    why.append(
-        _("The framework alone, with pip: {command}").format(
-            command=pip_line(framework, plan.indexes)
-        )
-    )
+    text = _("The framework alone, with pip: {command}")
+    why.append(text.format(command=pip_line(framework, plan.indexes)))
     return replace(plan.steps[-1], why=paragraph(*why), now=_("None"), needed=needed)
 
 
-def _departures(fitting: Fitting, fit: Fit, plan: Plan) -> Iterator[Departure]:
-    project, wish, framework = fitting.project, fitting.wish, plan.stack.framework
-    assert framework
+def _departures(fitting: Fitting, fit: Fit, framework: Framework) -> Iterator[Departure]:
+    project, wish = fitting.project, fitting.wish
     row, name = TARGETS[framework.name], framework_name(framework)
     if not wish.admits(fit.version):
         yield Departure(row.module, str(wish), fit.version, _why_not_intended(fitting, fit))
         for each in project.requirements:
             if each.name in row.companions and each.is_capped:
-                why = _("It has to be the one that was made for {name}.").format(name=name)
-                chosen = _("the one for {version}").format(version=fit.version)
-                yield Departure(each.name, str(Wish(each.wants)), chosen, why)
+                yield variants.made_for(each, name, fit.version)
     if not (python := python_wish(project)).admits_line(fit.python):
         why = _("{name} cannot be had for that Python here; {python} is the nearest.")
         yield Departure("python", str(python), fit.python, why.format(name=name, python=fit.python))
     depth = 2 if row.tagged else 1  # the others' wheels take any release of one CUDA
     if project.cuda and not begins_with(framework.cuda, ".".join(project.cuda.split(".")[:depth])):
         gets = fit.selection.cuda if fit.selection.toolkit.part else None
-        why = _why_other_cuda(fitting, framework)
+        why = _("{title} has no build for CUDA {cuda} that fits here.")
+        why = why.format(title=f"{row.title} {framework.version}", cuda=project.cuda)
         yield Departure("cuda", project.cuda, gets or framework.cuda, why)
 
 
@@ -213,34 +213,23 @@ def _obstacle(fitting: Fitting, version: str) -> str:
     return _("The nvcc for {title} would need an administrator.").format(title=title)
 
 
-def _why_other_cuda(fitting: Fitting, framework: Framework) -> str:
-    values = {
-        "title": f"{TITLES[framework.name]} {framework.version}",
-        "cuda": fitting.project.cuda,
-    }
-    return _("{title} has no build for CUDA {cuda} that fits here.").format(**values)
-
-
-def _about_the_code(fitting: Fitting, fit: Fit) -> Iterator[Finding]:
-    project = fitting.project
-    yield from (errors := list(obstacles(project, fitting.machine, fit.version)))
+def _about_the_code(
+    project: Project, machine: Machine, version: str, meant: str
+) -> Iterator[Finding]:
+    yield from (errors := list(obstacles(project, machine, version)))
     said = {each.problem for each in errors}
     scripts = [each for each in project.own_builds if not each.endswith(".py")]
     if scripts and "project-script-not-run" not in said:
-        text = _("Setup does not run the project's own build scripts: {files}.")
-        text = text.format(files=joined(_(", "), scripts))
-        yield finding("project-script-not-run", text, level="warning")
-    names = {each.name for each in project.requirements} | {each.name for each in project.packages}
-    on_triton = "mamba-ssm" in names and "project-needs-newer-card" not in said
-    if on_triton and not has_card_from((7, 0), fitting.machine):
-        text = _("The project has Triton kernels, which need compute capability 7.0 or later.")
-        yield finding("gpu-too-old-for-feature", text, level="warning")
-    calls_compile = any(each.what == COMPILE for each in project.needs)
-    if calls_compile and not has_card_from((7, 0), fitting.machine):
-        yield finding(NOT_COMPILED, level="warning")
+        yield finding("project-script-not-run", not_run(scripts), level="warning")
+    if is_too_old(machine, kernels()["triton"].capability):
+        names = {each.name for each in project.requirements} | {e.name for e in project.packages}
+        if "mamba-ssm" in names and "project-needs-newer-card" not in said:
+            text = _("The project has Triton kernels, which need compute capability 7.0 or later.")
+            yield finding("gpu-too-old-for-feature", text, level="warning")
+        if any(each.what == COMPILE for each in project.needs):
+            yield finding(NOT_COMPILED, level="warning")
     # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
-    crosses = numbers(fitting.intended) < (2, 6) <= numbers(fit.version)
-    if project.framework == "pytorch" and crosses:
+    if project.framework == "pytorch" and numbers(meant) < (2, 6) <= numbers(version):
         text = _(
             "The project is older than PyTorch 2.6, from which on torch.load refuses a checkpoint "
             "that holds more than tensors."
@@ -254,27 +243,9 @@ def _impossible(fitting: Fitting) -> Plan:
     plan = _of_framework(fitting, version, fitting.cuda, fitting.offers)
     other = _("Download from another source, such as NVIDIA's and PyTorch's own servers.")
     if plan.feasible or _of_framework(fitting, version, fitting.cuda, EVERYTHING).feasible:
-        return Plan(
-            plan.workload, False, conflict=(_obstacle(fitting, version),), alternatives=(other,)
-        )
+        return _refused(plan.workload, _obstacle(fitting, version), other)
     if project.framework == "tensorflow" and major(version) < 2:
         why = _("Code for TensorFlow 1 does not run on TensorFlow 2 unless it is rewritten.")
         ways = tuple(way for way in plan.alternatives if "tensorflow==2" not in way)
         return replace(plan, conflict=(*plan.conflict, why), alternatives=ways)
     return plan
-
-
-def _without_flash(workload: Workload) -> Plan:
-    text = _(
-        "The project cannot start without flash-attn, which runs only on compute capability 8.0 "
-        "(RTX 30) or later."
-    )
-    way = _("If its code can do without, put that import into a try block.")
-    return Plan(workload, False, conflict=(text,), alternatives=(way,))
-
-
-def _without_framework(workload: Workload) -> Plan:
-    name = workload.project.name if isinstance(workload.project, Project) else ""
-    text = _("{name} neither asks for nor imports PyTorch, TensorFlow or JAX.")
-    way = _("If it needs one of them, name that beside the folder, as in --for pytorch.")
-    return Plan(workload, False, conflict=(text.format(name=name),), alternatives=(way,))

@@ -4,17 +4,18 @@ import re
 from dataclasses import replace
 
 from engine.compat.situation import cards_of
+from engine.facts.packages import kernels, package_builds
 from engine.model.machine import Machine
 from engine.model.messages import _
-from engine.model.plan import Departure
+from engine.model.plan import Departure, Framework
 from engine.model.project import Project, Requirement
-from engine.model.versions import numbers
+from engine.model.versions import major, numbers, release
+from engine.project.demands import FLASH
 from engine.project.reading.versions import agree
 
-# "FlashAttention only supports Ampere GPUs or newer", says its second version.
-_FLASH, _AMPERE = "flash-attn", (8, 0)
-# Until 2.7.3 it says the same of any card after Hopper (its commit bbb21d65).
-_BLACKWELL, _FLASH_FOR_BLACKWELL = (10, 0), (2, 7, 3)
+_FLASH = "flash-attn"
+# Until 2.7.3 it refuses any card after Hopper (its commit bbb21d65).
+_BLACKWELL, _FLASH_FOR_BLACKWELL = "10.0", "2.7.3"
 # These use JAX's internals, and set no upper bound on it.
 _ON_JAX = {
     "chex", "distrax", "dm-haiku", "equinox", "flax", "optax", "orbax", "orbax-checkpoint",
@@ -24,25 +25,10 @@ _ON_JAX = {
 _ON_TENSORFLOW = {"tensorflow-addons": 23, "tensorflow-probability": 25}
 KERAS, _WITH_KERAS_3 = "tf.keras", (2, 16)
 _ON_NUMPY_2 = (2, 22)  # its metadata admits NumPy 1.26, with which it crashes
-# PyPI's names, and the first CUDA that each is for.
-_BUILDS = {
-    "spconv-cu": {
-        "102": (10, 2), "111": (11, 1), "113": (11, 3), "114": (11, 4), "116": (11, 6),
-        "117": (11, 7), "118": (11, 8), "120": (12, 0), "121": (12, 1), "124": (12, 4),
-        "126": (12, 6),
-    },
-    "cupy-cuda": {
-        "80": (8, 0), "90": (9, 0), "92": (9, 2), "100": (10, 0), "101": (10, 1), "102": (10, 2),
-        "110": (11, 0), "111": (11, 1), "11x": (11, 2), "12x": (12, 0), "13x": (13, 0),
-    },
-}  # fmt: skip
-# The releases that PyPI has of each build of CuPy.
-_CUPY = {
-    "80": ">=4,<8", "90": ">=4,<9", "92": ">=4.2,<10", "100": ">=5.1,<10", "101": ">=5.4,<10",
-    "102": ">=7.2,<13", "110": ">=7.8,<13", "111": ">=8.1,<13", "11x": ">=11,<14",
-    "12x": ">=11.5", "13x": ">=13.6",
-}  # fmt: skip
-_PLAIN = {"spconv": "spconv-cu", "cupy": "cupy-cuda"}  # on PyPI, for the CPU and as source
+# For these builds of CuPy, NVIDIA has the libraries as wheels, whose names end so.
+_CUPY_WHEELS = {"cupy-cuda11x": "-cu11", "cupy-cuda12x": "-cu12", "cupy-cuda13x": ""}
+_FIRST_WHEELS = "11.7"
+_LIBRARIES = ("cublas", "cufft", "curand", "cusolver", "cusparse")
 
 
 def on_any_card(project: Project) -> Project:
@@ -57,36 +43,41 @@ def on_any_card(project: Project) -> Project:
 def for_cards(project: Project, machine: Machine) -> tuple[Project, list[Departure]]:
     """Hours of compiling would give code that none of the cards can run."""
     without = on_any_card(project)
-    if without != project and not has_card_from(_AMPERE, machine):
+    if without != project and is_too_old(machine, kernels()[FLASH].capability):
         why = _("It is left out, since it runs only on compute capability 8.0 (RTX 30) or later.")
         return without, [Departure(_FLASH, _FLASH, _("nothing"), why)]
     flash = next((e for e in project.requirements if e.name == _FLASH and not e.url), None)
-    if not (flash and has_card_from(_BLACKWELL, machine)):
+    if not flash or is_too_old(machine, _BLACKWELL):
         return project, []
     floors = re.findall(r"[=>~]=([\d.]*\d)", flash.wants)
-    if any(numbers(each) >= _FLASH_FOR_BLACKWELL for each in floors):
+    if any(numbers(each) >= numbers(_FLASH_FOR_BLACKWELL) for each in floors):
         return project, []
-    floor = ">=" + ".".join(map(str, _FLASH_FOR_BLACKWELL))
-    why = _("Its earlier releases refuse this card.")
+    floor, why = f">={_FLASH_FOR_BLACKWELL}", _("Its earlier releases refuse this card.")
     asked = flash.wants.removeprefix("==") or _FLASH
     return _changed(project, {_FLASH: floor}), [Departure(_FLASH, asked, floor, why)]
 
 
-def has_card_from(capability: tuple[int, ...], machine: Machine) -> bool:
-    return any(numbers(card.capability) >= capability for card in cards_of(machine))
+def is_too_old(machine: Machine, least: str) -> bool:
+    """Whether it has cards, and all are of an earlier compute capability."""
+    has_one = any(numbers(card.capability) >= numbers(least) for card in cards_of(machine))
+    return bool(machine.gpus) and not has_one
+
+
+def made_for(pin: Requirement, name: str, version: str, chosen: str = "") -> Departure:
+    why = _("It has to be the one that was made for {name}.").format(name=name)
+    chosen = chosen or _("the one for {version}").format(version=version)
+    return Departure(pin.name, pin.wants.removeprefix("==").removesuffix(".*"), chosen, why)
 
 
 def for_jax(project: Project, version: str, released: str) -> tuple[Project, list[Departure]]:
     """For a project whose JAX had to be a later one."""
     pinned = [e for e in project.requirements if e.name in _ON_JAX and e.is_capped]
-    why = _("It has to be the one that was made for {name}.").format(name=f"JAX {version}")
-    chosen = _("the one for {version}").format(version=version)
     project = replace(
         _changed(project, {each.name: "" for each in pinned}),
         constraints=tuple(each for each in project.constraints if each.name not in _ON_JAX),
         date=project.date and max(project.date, released),
     )
-    return project, [Departure(e.name, e.wants.removeprefix("=="), chosen, why) for e in pinned]
+    return project, [made_for(each, f"JAX {version}", version) for each in pinned]
 
 
 def for_tensorflow(project: Project, version: str, meant: str) -> tuple[Project, list[Departure]]:
@@ -94,7 +85,6 @@ def for_tensorflow(project: Project, version: str, meant: str) -> tuple[Project,
     line, departures = numbers(version)[:2], list[Departure]()
     if line < (2, 1):
         return project, []
-    why = _("It has to be the one that was made for {name}.").format(name=f"TensorFlow {version}")
     for each in project.requirements:
         is_free = not (each.wants or each.url)
         if each.name in _ON_TENSORFLOW and (is_free or line != numbers(meant)[:2]):
@@ -102,7 +92,7 @@ def for_tensorflow(project: Project, version: str, meant: str) -> tuple[Project,
             own = f"0.{min(line[1] + 8 - (line == (2, 17)), _ON_TENSORFLOW[each.name])}"
             project = _changed(project, {each.name: f"=={own}.*"})
             if each.is_capped and not each.wants.startswith(f"=={own}"):
-                departures.append(Departure(each.name, each.wants.removeprefix("=="), own, why))
+                departures.append(made_for(each, f"TensorFlow {version}", version, own))
     if line >= _ON_NUMPY_2:
         needed = (*project.requirements, Requirement("numpy", ">=2"))
         project = replace(project, requirements=needed)
@@ -128,23 +118,39 @@ def for_cuda(project: Project, cuda: str) -> tuple[Project, list[Departure]]:
     """The build for another major version imports, and then fails on the card."""
     requirements, departures, has = [], [], numbers(cuda)[:2]
     for each in project.requirements:
-        named = re.fullmatch(r"(spconv-cu|cupy-cuda)(\d+)[\dx]", each.name)
-        stem = named[1] if named and (int(named[2]),) != has[:1] else _PLAIN.get(each.name, "")
-        builds = _BUILDS[stem] if stem and not each.url else {}
-        if not (same := [tag for tag, first in builds.items() if first[:1] == has[:1]]):
+        named = re.fullmatch(r"(spconv|cupy)-cu(?:da)?(\d+)[\dx]", each.name)
+        package = named[1] if named and int(named[2]) != major(cuda) else each.name
+        same = [r for r in package_builds() if (r.package, major(r.cuda)) == (package, major(cuda))]
+        if each.url or not same:
             requirements.append(each)
             continue
-        tag = ([tag for tag in same if builds[tag] <= has] or same[:1])[-1]
-        limits = (each.wants, each.bounds) if stem == "cupy-cuda" else ()
-        wants = next((limit for limit in limits if agree(limit, _CUPY[tag])), "")
-        swapped = replace(each, name=stem + tag)
+        row = ([row for row in same if numbers(row.cuda) <= has] or same[:1])[-1]
+        limits = (each.wants, each.bounds) if row.releases else ()
+        wants = next((limit for limit in limits if agree(limit, row.releases)), "")
+        swapped = replace(each, name=row.name)
         if wants != each.wants:
             swapped = replace(swapped, wants=wants, bounds="", is_hint=False)
         requirements.append(swapped)
         if named or (each.is_capped and wants != each.wants):
             why = _("It has to be built for the framework's CUDA, which is {cuda}.")
             asked, chosen = each.name + ("" if named else each.wants), swapped.name + wants
-            departures.append(
-                Departure(stem.partition("-")[0], asked, chosen, why.format(cuda=cuda))
-            )
+            departures.append(Departure(package, asked, chosen, why.format(cuda=cuda)))
     return replace(project, requirements=tuple(requirements)), departures
+
+
+def cupy_of(project: Project) -> str:
+    """The name of its build, once `for_cuda` has chosen that."""
+    return next((e.name for e in project.requirements if re.match(r"cupy-cuda\d", e.name)), "")
+
+
+def has_cupy_wheels(build: str, machine: Machine) -> bool:
+    return build in _CUPY_WHEELS and machine.os.family != "windows" and not machine.os.is_arm
+
+
+def with_cupy_wheels(framework: Framework, build: str) -> Framework:
+    """CuPy takes the runtime's headers only from the release that NVRTC is of."""
+    cuda, suffix = max(release(framework.cuda), _FIRST_WHEELS, key=numbers), _CUPY_WHEELS[build]
+    line = f"=={cuda}.*" if framework.name == "pytorch" else ""
+    wheels = [f"nvidia-cuda-{name}{suffix}{line}" for name in ("nvrtc", "runtime")]
+    wheels += [f"nvidia-{name}{suffix}" for name in _LIBRARIES]
+    return replace(framework, requirements=(*framework.requirements, *wheels))

@@ -85,9 +85,7 @@ def cuda_wish(project: Project) -> Wish:
 
 def compiles(project: Project) -> Literal["", "c++", "cuda"]:
     kinds = {package.compiles for package in project.packages}
-    kinds |= {
-        "cuda" if need.what == NVCC else "c++" for need in project.needs if need.what in TOOLS
-    }
+    kinds |= {"cuda" if n.what == NVCC else "c++" for n in project.needs if n.what in TOOLS}
     if "cuda" in kinds or project.own_builds or compiled_elsewhere(project):
         return "cuda"
     return "c++" if "c++" in kinds else ""
