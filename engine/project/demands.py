@@ -17,8 +17,7 @@ COMPILE, PART, HEADERS = "torch.compile", "--dir ", "C++ "
 FOR_TORCH, OLD_CUPY, OLD_SPCONV = ".whl: torch", "cupy.util", (IMPORT + "spconv", "<2")
 UNIX, NCCL, LONG = "Unix: ", "torch.distributed(nccl)", "data_ptr<long>"
 BFLOAT16, AUTOCAST = "torch.bfloat16", "torch.autocast(bfloat16)"
-# gsplat has no Triton, but from 1.0 on cg::labeled_partition, which needs the same cards.
-ON_TRITON, FLASH = ("triton", "mamba_ssm", "liger_kernel", "gsplat"), "flash_attn"
+FLASH = "flash_attn"
 
 
 class Removed(NamedTuple):

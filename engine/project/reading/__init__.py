@@ -96,7 +96,7 @@ def read_project(folder: Path) -> Project:
     outcome.needs += (
         *scripts,
         *(demands.of_subprojects(tree) if is_silent else ()),
-        *demands.of_imports(imports, claims.absent, essential, outcome.requirements),
+        *demands.of_imports(imports, claims.absent, essential),
         *demands.of_folders(tree, built, empty),
         *demands.of_headers(tree, in_c),
         *demands.of_places(tree, texts, built),

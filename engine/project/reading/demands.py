@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from engine.facts.packages import kernels
 from engine.host import files
 from engine.model.project import Need, Package, Requirement, Submodule
 from engine.model.versions import numbers
 from engine.project.demands import (
     CARD,
     COMPILE,
-    FLASH,
     FOLDER,
     FOR_TORCH,
     HEADERS,
     IMPORT,
-    ON_TRITON,
     PART,
     SCRIPT,
     Removed,
@@ -50,14 +49,11 @@ _WITH_CUDA = ("cub", "thrust", "pybind11")  # or with PyTorch
 _CHECKOUT_SECONDS = 60
 
 
-def of_imports(
-    imports: Imports, absent: set[str], essential: list[str], asked: list[Requirement]
-) -> Iterator[Need]:
+def of_imports(imports: Imports, absent: set[str], essential: list[str]) -> Iterator[Need]:
     """Those that need a certain card, and those whose package is known to be left out."""
-    early = [e.name for e in asked if e.name == "gsplat" and not versions.agree(e.wants, ">=1")]
     for module, place in imports.reached.items():
         is_absent = module in essential and names.provider(module) in absent
-        if is_absent or (module in (*ON_TRITON, FLASH) and module not in early):
+        if is_absent or module in kernels():
             yield Need(IMPORT + module, "", place.file, place.line)
 
 

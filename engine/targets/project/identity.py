@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.compat.project.wishes import COMPILER, NVCC, framework_wish
+from engine.facts.packages import kernels
 from engine.facts.targets import TARGETS, is_framework
 from engine.fetch.credentials import redact
 from engine.host import files
@@ -14,7 +15,7 @@ from engine.model.messages import _
 from engine.model.project import Need, Project, Requirement
 from engine.model.versions import numbers
 from engine.model.workload import Target, Workload
-from engine.project.demands import FLASH, IMPORT, ON_TRITON
+from engine.project.demands import IMPORT
 from engine.project.reading import read_project
 from engine.setup.project.activation import program_of
 from engine.setup.project.folders import can_start
@@ -95,7 +96,7 @@ def _with_environment(workload: AnyWorkload) -> AnyWorkload:
 
 def _is_supplied(need: Need, folder: Path) -> bool:
     module = need.what.removeprefix(IMPORT)
-    if module in (need.what, *ON_TRITON, FLASH) or not module.isidentifier():
+    if module in (need.what, *kernels()) or not module.isidentifier():
         return False
     sites = (
         *(folder / VENV).glob("lib/python*/site-packages"),
