@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from engine.facts.rows import Kernels, PackageBuild
+from engine.facts.rows import Kernels, PackageBuild, PackageFloor
 from engine.facts.tables import read_table
 
 
@@ -14,3 +14,8 @@ def package_builds() -> list[PackageBuild]:
 @cache
 def kernels() -> dict[str, Kernels]:
     return {row.module: row for row in read_table("kernels", Kernels)}
+
+
+@cache
+def package_floors() -> list[PackageFloor]:
+    return read_table("package_floors", PackageFloor)

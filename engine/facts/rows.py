@@ -195,6 +195,17 @@ class PackageBuild(NamedTuple):
     source: str = ""
 
 
+class PackageFloor(NamedTuple):
+    """Where all that is filled in holds, releases before `least` do not work."""
+
+    package: str
+    least: str
+    os: str = ""
+    capability: str = ""  # of some card, or later
+    cuda: str = ""  # of the framework, or later
+    source: str = ""
+
+
 class Kernels(NamedTuple):
     module: str
     capability: str  # the first that they run on

@@ -6,10 +6,12 @@ from dataclasses import field
 from typing import Literal
 
 from engine import RESOURCES
+from engine.facts.ranges import within
 from engine.model.errors import BadInput
 from engine.model.frozen import Frozen
 from engine.model.messages import _
 from engine.model.records import from_json
+from engine.model.versions import major, numbers, release
 from engine.model.workload import Target
 
 
@@ -55,6 +57,17 @@ TITLES = {name: row.title for name, row in TARGETS.items()}
 
 def is_framework(target: Target) -> bool:
     return TARGETS[target.name].kind == "framework"
+
+
+def made_for(framework: str, companion: str, wants: str) -> str:
+    """The framework's releases that a pin of its companion goes with, in pip's words."""
+    if not (pinned := re.fullmatch(r"==(\d+\.\d+)[\d.*]*", wants)):
+        return ""
+    for line in TARGETS[framework].companion_lines.get(companion, ()):
+        if within(pinned[1], f"{line.first}-{release(line.last)}"):
+            steps = numbers(pinned[1])[1] - numbers(line.first)[1]
+            return f"=={major(line.made_for)}.{numbers(line.made_for)[1] + steps}.*"
+    return ""
 
 
 def purpose_title(name: str) -> str:

@@ -52,6 +52,7 @@ class Package(Frozen):
     sources: tuple[str, ...] = ()  # of a load() call: its C++ and CUDA files, relative
     build_requires: tuple[str, ...] = ()
     is_presumed: bool = False  # in an empty submodule: read the project again once that is there
+    is_optional: bool = False  # the project imports it only in try blocks and the like
 
 
 class Submodule(Frozen):

@@ -3,7 +3,7 @@
 Their `what` is no package's name: it is a key of removed.toml, IMPORT and a module, SCRIPT and the
 path of a build script, FOLDER and the path of one to download, PART and that of a project
 within this one, HEADERS and a library, a package and FOR_TORCH, UNIX and a module, CARD,
-COMPILE, NCCL, LONG, BFLOAT16 or AUTOCAST.
+COMPILE, COMPAT, NCCL, LONG, BFLOAT16 or AUTOCAST.
 """
 
 import tomllib
@@ -17,6 +17,7 @@ COMPILE, PART, HEADERS = "torch.compile", "--dir ", "C++ "
 FOR_TORCH, OLD_CUPY, OLD_SPCONV = ".whl: torch", "cupy.util", (IMPORT + "spconv", "<2")
 UNIX, NCCL, LONG = "Unix: ", "torch.distributed(nccl)", "data_ptr<long>"
 BFLOAT16, AUTOCAST = "torch.bfloat16", "torch.autocast(bfloat16)"
+COMPAT = "tensorflow.compat.v1"
 FLASH = "flash_attn"
 
 

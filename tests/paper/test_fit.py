@@ -222,7 +222,7 @@ def test_flash_attention_must_know_a_blackwell_card(asked, card, gets):
     flash = Requirement("flash-attn", asked, compiles=True)
     plan = planned(project("==2.7.1", "", "", flash, imports=("flash_attn",)), card)
     assert plan.workload.project.requirements[-1].wants == gets
-    assert len(plan.departures) == (asked != gets)
+    assert len(plan.departures) == (asked not in ("", gets))
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,15 @@ CMAKE = {
 GEMV, CUPY = "THCudaBlas_Sgemv(state);", "import cupy\n@cupy.util.memoize()\ndef f(): ...\nf()"
 SPCONV_1, SPCONV_GIT = "import spconv\nspconv.SubMConv3d()", "git+https://host/spconv.git@v1.2.1"
 FLASH = "load(torch_dtype=a if b else c, use_flash_attention_2=True)"
+LOGGER = "import torch\nimport tensorflow as tf\ntf.summary.FileWriter('logs')"
+BY_MAKE = {
+    "train.py": "import lib.nms.nms",
+    "lib/nms/nms.py": "",
+    "lib/nms/a.cu": "",
+    "lib/Makefile": "all:\n\tcd nms; python setup_linux.py build_ext --inplace",
+}
+BADGE = "https://img.shields.io/badge/"
+COG = 'build:\n  python_version: "3.7"\n  python_packages:\n    - "torch==1.9.0"'
 FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
 
 
@@ -144,6 +153,11 @@ def errors(plan):
         ("torch==2.4.1", "load(attn_implementation='flash_attention_2')", GTX_1080, CARD),
         ("torch==2.4.1 gsplat", "import gsplat", GTX_1080, CARD),
         ("torch==2.4.1 gsplat==0.1.11", "import gsplat", GTX_1080, []),
+        ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_3090, []),
+        ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_5090, OUTDATED * 2),
+        ("torch==1.4.0", LOGGER, RTX_3090, []),
+        ("torch==1.4.0", LOGGER, RTX_5090, OUTDATED),
+        ("torch==1.9.0", BY_MAKE, RTX_3090, SCRIPT),
         ("torch==1.7.1", DETR, RTX_5090, OUTDATED),
         ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", RTX_5090, OUTDATED),
         ("torch==1.9.0 basicsr", "import basicsr", RTX_5090, OUTDATED),
@@ -197,6 +211,13 @@ RTX_2080 = "RTX 2080 Ti"
         ("2.3.1", "autocast(\n    dtype=torch.bfloat16,\n    enabled=args.amp)", GTX_1080, []),
         ("2.3.1", "def f(\n    dtype=torch.bfloat16,\n): ...\nf(1)", GTX_1080, []),
         ("2.3.1", f"torch.cuda.is_bf16_supported()\n{CAST}", GTX_1080, []),
+        (
+            "2.2.2",
+            {"train.py": f"import a\n{CAST}", "a.py": "is_bf16_supported()"},
+            GTX_1080,
+            ["error"],
+        ),
+        ("2.2.2", {"vla-scripts/finetune.py": CAST, "a/__init__.py": ""}, GTX_1080, ["error"]),
         ("2.3.1", SETTING | {"configs/b.yaml": "precision: 32"}, GTX_1080, []),
         ("2.3.1", {"configs/a.yaml": "bf16: false"}, GTX_1080, []),
     ],
@@ -228,6 +249,66 @@ def test_a_conda_file_that_the_instructions_pass_over_gives_way(tmp_path, also, 
     steps = f"conda create -n a python=3.8\npip install torch==1.12.1\nconda env update {also}"
     files = {"README.md": steps, "environment.yml": "dependencies:\n- pytorch=1.11.0"}
     assert planned(asks(tmp_path, "", files), RTX_3090).stack.framework.version == torch
+
+
+@pytest.mark.parametrize(
+    ("code", "extensions", "problems"),
+    [
+        ("try:\n    import dcn\nexcept ImportError: ...", (), []),
+        ("import dcn", ("x/DCN",), OUTDATED),
+    ],
+)
+def test_an_outdated_extension_is_left_out_if_it_can_be(tmp_path, code, extensions, problems):
+    files = {f"x/DCN/{name}": text for name, text in kernel(GEMV, **{"dcn.py": ""}).items()}
+    plan = planned(asks(tmp_path, "torch==1.4.0", {"train.py": code, **files}), RTX_3090)
+    assert (plan.workload.project.extensions, errors(plan)) == (extensions, problems)
+
+
+@pytest.mark.parametrize(("also", "moves"), [("", True), ("tf.contrib.layers", False)])
+def test_tensorflow_1_under_its_later_name_moves_on(tmp_path, also, moves):
+    project = asks(tmp_path, "tensorflow==1.15.4", f"import tensorflow.compat.v1 as tf\n{also}")
+    assert planned(project, GTX_1080).stack.framework.version == "1.15.4"
+    assert planned(project, RTX_3090).feasible == moves
+
+
+@pytest.mark.parametrize(
+    ("listed", "card", "gets"),
+    [
+        ("torch==2.0.1 bitsandbytes==0.40.0", RTX_3090, "==0.40.0"),
+        ("torch==2.0.1 bitsandbytes==0.40.0", RTX_5090, ">=0.45.3"),
+        ("torch==2.7.1 bitsandbytes<0.46", RTX_5090, "<0.46,>=0.45.3"),
+    ],
+)
+def test_bitsandbytes_has_a_library_for_the_cuda(tmp_path, listed, card, gets):
+    assert planned(asks(tmp_path, listed, ""), card).workload.project.requirements[-1].wants == gets
+
+
+@pytest.mark.parametrize(
+    ("listed", "files", "python", "torch"),
+    [
+        ("torch xformers==0.0.22.post7", {}, "3.11", "2.1.0"),
+        ("torch xformers==0.0.22", {}, "3.11", "2.0.1"),
+        ("torch vllm==0.6.3.post1", {}, "3.12", "2.4.0"),
+        ("torch==2.5.1 vllm==0.6.3", {}, "3.12", "2.5.1"),
+        ("torch==2.0.1 open3d==0.13.0", {}, "3.8", "2.0.1"),
+        ("torch==1.13.1 numpy==1.16.4 scipy==1.7.0", {}, "3.7", "1.13.1"),
+        (
+            "torch",
+            {"README.md": f"![]({BADGE}python-v3.7.4-red) ![]({BADGE}PyTorch-1.8.1-red)"},
+            "3.7",
+            "1.8.1",
+        ),
+        ("torch", {"cog.yaml": COG}, "3.7", "1.9.0"),
+    ],
+)
+def test_what_is_unpinned_is_told_by_the_rest(tmp_path, listed, files, python, torch):
+    stack = planned(asks(tmp_path, listed, files), RTX_3090).stack
+    assert (stack.python.version, stack.framework.version) == (python, torch)
+
+
+def test_a_papers_kernels_get_cuda_12_where_there_is_a_choice(tmp_path):
+    assert planned(asks(tmp_path, "torch==2.11.0", ""), RTX_3090).stack.framework.cuda[:2] == "13"
+    assert planned(asks(tmp_path, "torch==2.11.0", KNN), RTX_3090).stack.framework.cuda[:2] == "12"
 
 
 def test_an_open_choice_falls_on_a_release_that_has_what_the_code_uses(tmp_path):

@@ -39,6 +39,7 @@ from engine.model.plan import Indexes
 from engine.model.project import Project
 from engine.model.versions import begins_with, major, numbers, release
 from engine.model.workload import Target, Workload
+from engine.project.demands import COMPAT
 
 # Before 3.8 today's tools work only by luck, and after 3.12 many a paper's pins have no wheel.
 _UNASKED_PYTHONS = (8, 12)
@@ -92,9 +93,10 @@ class Fitting:
         return ([each for each in then if each in with_its_cuda] or then)[-1]
 
     def best(self) -> Fit | None:
-        # TensorFlow 2 dropped the interface that all code for TensorFlow 1 is written to.
-        stays = self.project.framework == "tensorflow"
+        # TensorFlow 2 keeps the interface of TensorFlow 1 only under another name.
         is_first = major(self.intended) < 2
+        can_move = is_first and any(need.what == COMPAT for need in self.project.needs)
+        stays = self.project.framework == "tensorflow" and not can_move
         versions = (v for v in self.versions if not stays or (major(v) < 2) == is_first)
         versions = (v for v in versions if not self.is_unknown(v))
         best: Fit | None = None
@@ -183,6 +185,8 @@ class Fitting:
             needs_installer(fit.tools.toolkit),
             found.objections,
             major(cuda) != major(self.project.cuda or cuda),
+            # CUDA 13 dropped interfaces and cards that most papers' kernels still name.
+            compiles(self.project) == "cuda" and major(cuda) > major(self.project.cuda or "12"),
             bool(build and build.index),
             [-number for number in numbers(cuda)],
         )

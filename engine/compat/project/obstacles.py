@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from engine.compat.project import windows
 from engine.compat.project.variants import cupy_of, has_cupy_wheels, is_too_old
 from engine.compat.project.wishes import Wish
 from engine.facts.packages import kernels, package_builds
 from engine.facts.targets import TITLES
 from engine.model.machine import Machine
 from engine.model.messages import _, joined, paragraph
+from engine.model.plan import Departure
 from engine.model.project import Need, Project
 from engine.model.results import Finding
 from engine.model.versions import begins_with, numbers
@@ -25,6 +27,7 @@ from engine.project.demands import (
     SCRIPT,
     removed,
 )
+from engine.project.reading.tree import is_within
 from engine.project.reading.versions import agree
 
 NOT_INSTALLED, NOT_COMPILED = "project-package-missing", "project-compile-off"
@@ -53,6 +56,10 @@ def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Find
             fix = _("Install them, and add their folder to include_dirs in its setup.py.")
             message = text.format(name=need.what.removeprefix(HEADERS))
             yield _error("project-folder-missing", need, message, fix)
+    for need, text, fix in (
+        windows.lacks(project, version) if machine.os.family == "windows" else ()
+    ):
+        yield _error("project-needs-linux", need, text, fix)
     yield from _about_cupy(project, machine, version)
     yield from _about_bfloat16(project, machine, version)
     yield from _about_wheels(project, version)
@@ -134,6 +141,22 @@ def _about_wheels(project: Project, version: str) -> Iterator[Finding]:
 def gone_from(project: Project, version: str) -> list[Need]:
     used = (each for each in project.needs if each.what in removed())
     return [each for each in used if numbers(version) >= numbers(removed()[each.what].gone)]
+
+
+def without_optional(project: Project, version: str) -> tuple[Project, list[Departure]]:
+    """Extensions that cannot be built for this release, and that its code does without."""
+    gone, departures = gone_from(project, version), []
+    for package in (each for each in project.packages if each.is_optional):
+        if own := [need for need in gone if is_within(need.file, package.folder)]:
+            why = _("It uses {name}, which this PyTorch lacks, and the project can do without it.")
+            why = why.format(name=own[0].what)
+            departures.append(Departure(package.folder, package.folder, _("nothing"), why))
+            project = replace(
+                project,
+                packages=tuple(each for each in project.packages if each != package),
+                needs=tuple(each for each in project.needs if each not in own),
+            )
+    return project, departures
 
 
 def _outdated(need: Need, message: str) -> Finding:

@@ -7,9 +7,9 @@ from engine.compat import planner
 from engine.compat.architectures import architectures
 from engine.compat.conflict import cpu_only
 from engine.compat.offers import EVERYTHING, Offers
-from engine.compat.project import variants
+from engine.compat.project import variants, windows
 from engine.compat.project.fits import Fit, Fitting, line_of
-from engine.compat.project.obstacles import NOT_COMPILED, not_run, obstacles
+from engine.compat.project.obstacles import NOT_COMPILED, not_run, obstacles, without_optional
 from engine.compat.project.tools import PTXAS, lacks_nvcc
 from engine.compat.project.variants import is_too_old
 from engine.compat.project.wishes import compiled_elsewhere, python_wish
@@ -52,26 +52,24 @@ def plan_project(
         usual = planner.plan(bare, Workload(Target(project.framework)), cuda=cuda, pins=pins)
         others = (way for way in usual.alternatives if way != cpu_only(usual.target))
         return replace(usual, workload=workload, alternatives=tuple(others))
+    is_windows = machine.os.family == "windows"
     pin = cuda and ".".join(map(str, numbers(cuda)[:2]))
     project, for_card = variants.for_cards(project, machine)
-    if for_card and FLASH in project.imports and is_too_old(machine, kernels()[FLASH].capability):
+    if for_card and FLASH in project.imports:
         text = _(
             "The project cannot start without flash-attn, which runs only on compute capability "
             "8.0 (RTX 30) or later."
         )
         way = _("If its code can do without, put that import into a try block.")
         return _refused(workload, text, way)
+    project, of_unix = windows.without_unix(project) if is_windows else (project, [])
     fitting = Fitting(bare, project, pin, offers, pins, made)
     if not (fit := fitting.best()):
         return replace(_impossible(fitting), workload=workload)
     plan = _planned(fitting, fit)
-    project, swapped = variants.for_cuda(project, fit.selection.cuda or "")
-    stack, framework, moved = plan.stack, plan.stack.framework, list[Departure]()
+    stack, framework = plan.stack, plan.stack.framework
     assert framework
-    if framework.name == "jax" and _is_later_than_meant(fitting, framework):
-        project, moved = variants.for_jax(project, framework.version, framework.released)
-    elif framework.name == "tensorflow":
-        project, moved = variants.for_tensorflow(project, framework.version, _meant(fitting))
+    project, beside = _beside(framework, fitting, fit)
     # An old TensorFlow's toolkit serves CuPy too.
     if variants.has_cupy_wheels(cupy := variants.cupy_of(project), machine) and not stack.cudnn:
         stack = replace(stack, framework=variants.with_cupy_wheels(framework, cupy))
@@ -81,8 +79,23 @@ def plan_project(
         workload=replace(workload, project=project),
         stack=stack,
         warnings=(*plan.warnings, *_about_the_code(project, after, fit.version, fitting.intended)),
-        departures=(*_departures(fitting, fit, framework), *for_card, *swapped, *moved),
+        departures=(*_departures(fitting, fit, framework), *for_card, *of_unix, *beside),
     )
+
+
+def _beside(framework: Framework, fitting: Fitting, fit: Fit) -> tuple[Project, list[Departure]]:
+    """The project with the other packages that go with this build."""
+    machine, moved = fitting.machine, list[Departure]()
+    project, swapped = variants.for_cuda(fitting.project, fit.selection.cuda or "")
+    project, raised = variants.with_floors(project, machine, framework.cuda)
+    project, unbuilt = without_optional(project, fit.version)
+    if framework.name == "jax" and _is_later_than_meant(fitting, framework):
+        project, moved = variants.for_jax(project, framework.version, framework.released)
+    elif framework.name == "tensorflow":
+        project, moved = variants.for_tensorflow(project, framework.version, _meant(fitting))
+    elif machine.os.family == "windows":
+        project, moved = windows.with_triton(project, framework.version)
+    return project, [*swapped, *raised, *unbuilt, *moved]
 
 
 def _refused(workload: Workload, why: str, way: str) -> Plan:
@@ -221,13 +234,15 @@ def _about_the_code(
     scripts = [each for each in project.own_builds if not each.endswith(".py")]
     if scripts and "project-script-not-run" not in said:
         yield finding("project-script-not-run", not_run(scripts), level="warning")
-    if is_too_old(machine, kernels()["triton"].capability):
+    if is_old := is_too_old(machine, kernels()["triton"].capability):
         names = {each.name for each in project.requirements} | {e.name for e in project.packages}
         if "mamba-ssm" in names and "project-needs-newer-card" not in said:
             text = _("The project has Triton kernels, which need compute capability 7.0 or later.")
             yield finding("gpu-too-old-for-feature", text, level="warning")
-        if any(each.what == COMPILE for each in project.needs):
-            yield finding(NOT_COMPILED, level="warning")
+    if (is_old or machine.os.family == "windows") and any(
+        each.what == COMPILE for each in project.needs
+    ):
+        yield finding(NOT_COMPILED, level="warning")
     # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
     if project.framework == "pytorch" and numbers(meant) < (2, 6) <= numbers(version):
         text = _(

@@ -4,18 +4,16 @@ import re
 from dataclasses import replace
 
 from engine.compat.situation import cards_of
-from engine.facts.packages import kernels, package_builds
+from engine.facts.packages import kernels, package_builds, package_floors
 from engine.model.machine import Machine
 from engine.model.messages import _
 from engine.model.plan import Departure, Framework
 from engine.model.project import Project, Requirement
 from engine.model.versions import major, numbers, release
 from engine.project.demands import FLASH
-from engine.project.reading.versions import agree
+from engine.project.reading.versions import agree, narrowest
 
 _FLASH = "flash-attn"
-# Until 2.7.3 it refuses any card after Hopper (its commit bbb21d65).
-_BLACKWELL, _FLASH_FOR_BLACKWELL = "10.0", "2.7.3"
 # These use JAX's internals, and set no upper bound on it.
 _ON_JAX = {
     "chex", "distrax", "dm-haiku", "equinox", "flax", "optax", "orbax", "orbax-checkpoint",
@@ -46,15 +44,27 @@ def for_cards(project: Project, machine: Machine) -> tuple[Project, list[Departu
     if without != project and is_too_old(machine, kernels()[FLASH].capability):
         why = _("It is left out, since it runs only on compute capability 8.0 (RTX 30) or later.")
         return without, [Departure(_FLASH, _FLASH, _("nothing"), why)]
-    flash = next((e for e in project.requirements if e.name == _FLASH and not e.url), None)
-    if not flash or is_too_old(machine, _BLACKWELL):
-        return project, []
-    floors = re.findall(r"[=>~]=([\d.]*\d)", flash.wants)
-    if any(numbers(each) >= numbers(_FLASH_FOR_BLACKWELL) for each in floors):
-        return project, []
-    floor, why = f">={_FLASH_FOR_BLACKWELL}", _("Its earlier releases refuse this card.")
-    asked = flash.wants.removeprefix("==") or _FLASH
-    return _changed(project, {_FLASH: floor}), [Departure(_FLASH, asked, floor, why)]
+    return project, []
+
+
+def with_floors(project: Project, machine: Machine, cuda: str) -> tuple[Project, list[Departure]]:
+    """Releases that are older than the card, the framework's CUDA, or their port to Windows."""
+    rows = (
+        row
+        for row in package_floors()
+        if row.os in ("", machine.os.family) and numbers(row.cuda) <= numbers(cuda)
+        if not is_too_old(machine, row.capability)
+    )
+    floors = {row.package: row.least for row in sorted(rows, key=lambda row: numbers(row.least))}
+    wants, departures = {}, []
+    for each in (e for e in project.requirements if e.name in floors and not e.url):
+        floor = f">={floors[each.name]}"
+        if not agree(each.wants, floor):
+            wants[each.name], why = floor, _("Its earlier releases do not work here.")
+            departures.append(Departure(each.name, each.wants.removeprefix("=="), floor, why))
+        elif agree(each.wants, f"<{floors[each.name]}"):
+            wants[each.name] = narrowest(each.wants, floor)
+    return _changed(project, wants), departures
 
 
 def is_too_old(machine: Machine, least: str) -> bool:

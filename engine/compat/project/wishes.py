@@ -7,10 +7,8 @@ from typing import Literal
 from packaging.specifiers import SpecifierSet
 
 from engine.compat.project.variants import on_any_card
-from engine.facts.ranges import within
-from engine.facts.targets import TARGETS
-from engine.model.project import Project, Requirement
-from engine.model.versions import major, numbers, release
+from engine.facts.targets import TARGETS, made_for
+from engine.model.project import Project
 from engine.project.demands import OLD_CUPY
 
 TOOLS = (NVCC, COMPILER) = ("(nvcc)", "(compiler)")  # needs that an earlier setup came upon
@@ -55,21 +53,13 @@ def framework_wish(project: Project) -> Wish:
     row = TARGETS[project.framework]
     own = [each for each in project.requirements if re.fullmatch(row.packages, each.name)]
     wanted = [(each, each.wants) for each in sorted(own, key=lambda each: len(each.name))]
-    wanted += [(each, _made_for(each, project)) for each in project.requirements]
+    wanted += [
+        (each, made_for(project.framework, each.name, each.wants)) for each in project.requirements
+    ]
     wishes = (Wish(wants, each.bounds if each.is_hint else None) for each, wants in wanted if wants)
     return min(
         wishes, key=lambda w: ("==" not in w.firm.wants, "==" not in w.wants), default=Wish()
     )
-
-
-def _made_for(companion: Requirement, project: Project) -> str:
-    if not (pinned := re.fullmatch(r"==(\d+\.\d+)[\d.*]*", companion.wants)):
-        return ""
-    for line in TARGETS[project.framework].companion_lines.get(companion.name, ()):
-        if within(pinned[1], f"{line.first}-{release(line.last)}"):
-            steps = numbers(pinned[1])[1] - numbers(line.first)[1]
-            return f"=={major(line.made_for)}.{numbers(line.made_for)[1] + steps}.*"
-    return ""
 
 
 def python_wish(project: Project) -> Wish:

@@ -10,6 +10,7 @@ from engine.model.project import Need, Package, Requirement, Submodule
 from engine.model.versions import numbers
 from engine.project.demands import (
     CARD,
+    COMPAT,
     COMPILE,
     FOLDER,
     FOR_TORCH,
@@ -45,6 +46,9 @@ _CAPABILITY = re.compile(
 _FOR_A_PART = re.compile(r"\bif\b|optional|recommend|viewer|faster|\bonly for", re.IGNORECASE)
 _IF_BUILT = re.compile(r"(\btry|\b(isfile|exists)\(.*):\n.*\bload_op_library\(")
 _ASSERTED = re.compile(r"""(?m)^assert (\w+)\.__version__ == ["']([\d.]+)["'] *(#|,|$)""")
+_ONLY_TENSORFLOW_1 = re.compile(
+    r"(?m)^import tensorflow as tf|\b(tf|tensorflow)(\.| import )contrib"
+)
 _WITH_CUDA = ("cub", "thrust", "pybind11")  # or with PyTorch
 _CHECKOUT_SECONDS = 60
 
@@ -65,7 +69,7 @@ def of_scripts(
         folder = parent(script)
         users = (
             each
-            for each in sorted(imports.files)
+            for each in sorted(imports.files, key=lambda f: (not tree.named(parent(f), SOURCE), f))
             if is_within(each, folder) and base(each) != "__init__.py"
         )
         made = re.findall(r"(\w+)\.so\b|pybind11_add_module\((\w+)", tree.code(script))
@@ -131,6 +135,13 @@ def of_wheels(needs: list[Need], asked: list[Requirement]) -> Iterator[Need]:
         if made_for := re.search(r"torch-?([12]\.\d+)[^/]*\.whl", each.url):
             for need in islice((n for n in needs if n.what == each.name), 1):
                 yield Need(each.name + FOR_TORCH, f"=={made_for[1]}.*", need.file, need.line)
+
+
+def of_compat(texts: dict[str, str]) -> Iterator[Need]:
+    """TensorFlow 1's interface under the name that TensorFlow 2 keeps for it, throughout."""
+    using = [file for file, text in texts.items() if f"import {COMPAT} as tf" in text]
+    if using and not any(map(_ONLY_TENSORFLOW_1.search, texts.values())):
+        yield Need(COMPAT, "", using[0], line_at(texts[using[0]], texts[using[0]].index(COMPAT)))
 
 
 def of_card(tree: Tree) -> Iterator[Need]:

@@ -3,9 +3,10 @@
 import re
 import tomllib
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from engine import RESOURCES
+from engine.facts.targets import made_for
 from engine.model.messages import _
 from engine.model.project import Need, Package, Requirement
 from engine.project.demands import FLASH, IMPORT, OLD_SPCONV
@@ -20,8 +21,6 @@ _BUILT_ON = {
     "tensorflow": ("tensorflow", "keras"),
 }
 _BROUGHT = ("google", "functorch", "caffe2")  # by a framework
-# The first release 0.N that names its PyTorch, 1.M, and how far N is ahead of M.
-_COMPANIONS = {"torchvision": (5, 1), "torchtext": (8, 1), "torchaudio": (5, 0)}
 _TOLD = RESOURCES / "project" / "told.toml"
 _MODELS = {
     "torch": r"\((torch\.)?nn\.Module\):(?s:.{0,3000}?)def forward|\.backward\(|torch\.optim",
@@ -60,13 +59,10 @@ def infer_framework(claims: Claims, framework: str, imports: Imports, built: lis
             "<2",
         )
     if framework == "torch" and not any(versions.is_pin(each.asked.wants) for each in said):
-        for claim in [each for each in claims.found if each.asked.name in _COMPANIONS]:
-            if release := _made_for(claim.asked):
-                claims.add(claim.place, framework, versions.series(release))
-    for kind, tables in tomllib.loads(_TOLD.read_text(encoding="utf-8")).items():
-        for name in tables.keys() & {framework, "python"}:
-            for library, rows in tables[name].items():
-                _tell(claims, name, library, rows, is_hint=kind == "hints")
+        for claim in [each for each in claims.found if each.asked.name in names.COMPANIONS]:
+            if wants := made_for("pytorch", claim.asked.name, claim.asked.wants):
+                claims.add(claim.place, framework, wants)
+    _infer_from_pins(claims, framework)
     if framework and not any(each.place.use == Use.INSTALL for each in said):
         places = [each.place for each in said]
         places += [imports.needed[each] for each in _BUILT_ON[framework] if each in imports.needed]
@@ -81,27 +77,19 @@ def infer_framework(claims: Claims, framework: str, imports: Imports, built: lis
             claims.found.append(Claim(replace(place, use=Use.INSTALL), asked))
 
 
-def _made_for(companion: Requirement) -> str:
-    """PyTorch's release."""
-    found = re.match(r"==([02])\.(\d\d?)\b", companion.wants)
-    if not found or found[1] == "2":
-        return f"2.{found[2]}" if found else ""
-    first, ahead = _COMPANIONS[companion.name]
-    minor = int(found[2]) - ahead
-    return "" if int(found[2]) < first else f"1.{minor}" if minor < 14 else f"2.{minor - 14}"
-
-
-def _tell(claims: Claims, name: str, library: str, rows: dict[str, str], *, is_hint: bool) -> None:
+def _infer_from_pins(claims: Claims, framework: str) -> None:
+    told = tomllib.loads(_TOLD.read_text(encoding="utf-8"))
+    for library, firsts in told.pop("wheels").items():
+        rows = {f"<{first}": f"<3.{8 + firsts.index(first)}" for first in firsts}
+        told["hints"]["python"][library] = rows
     pins = [each for each in claims.found if versions.is_pin(each.asked.wants)]
-    fits = (
-        (each.place, rows[key])
-        for each in pins
-        if each.asked.name == library
-        for key in rows
-        if versions.agree(each.asked.wants, key)
-    )
-    for at, wants in islice(fits, 0 if any(each.asked.name == name for each in pins) else 1):
-        claims.add(Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, is_hint), name, wants)
+    free = {framework, "python"} - {each.asked.name for each in pins}
+    for (kind, tables), name, pin in product(told.items(), sorted(free), pins):
+        rows = tables.get(name, {}).get(pin.asked.name, {})
+        for key in islice((key for key in rows if versions.agree(pin.asked.wants, key)), 1):
+            at = pin.place
+            place = Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, kind == "hints")
+            claims.add(place, name, rows[key])
 
 
 def infer_limits(claims: Claims, libraries: list[str]) -> None:

@@ -154,6 +154,20 @@ def imported_packages(
     return [each for each in found if each]
 
 
+def with_options(tree: Tree, packages: list[Package], imports: Imports) -> list[Package]:
+    """Marks those that are imported, but never at the top of a module."""
+
+    def is_optional(package: Package) -> bool:
+        own = {base(file).removesuffix(".py") for file in tree.named(package.folder, r".*\.py")}
+        own |= {module.partition(".")[0] for module in package.modules}
+        is_entered = any(is_within(file, package.folder) for file in imports.main)
+        return not (is_entered or own & imports.reached.keys()) and bool(own & imports.words)
+
+    return [
+        replace(each, is_optional=bool(each.compiles) and is_optional(each)) for each in packages
+    ]
+
+
 def with_uses(
     claims: Claims, empty: list[Submodule], packages: list[Package], imports: Imports
 ) -> tuple[Submodule, ...]:

@@ -30,9 +30,12 @@ _MOST_SETTINGS, _MOST_USES = 200, 20
 def of_precision(tree: Tree, texts: dict[str, str]) -> Iterator[Need]:
     """`texts` are the main files. Each kind of need is told once."""
     using = {file: text for file, text in texts.items() if _mentions(text) and not _is_a_tool(file)}
-    found = [*_in_code(using, texts), *_in_settings(tree)]
-    if found and not any(map(_ASKS_THE_CARD.search, texts.values())):
-        yield from {each.what: each for each in reversed(found)}.values()
+    found = list(_in_code({f: t for f, t in using.items() if not _ASKS_THE_CARD.search(t)}, texts))
+    if (settings := list(_in_settings(tree))) and not any(
+        map(_ASKS_THE_CARD.search, texts.values())
+    ):
+        found += settings
+    yield from {each.what: each for each in reversed(found)}.values()
 
 
 def _is_a_tool(file: str) -> bool:

@@ -9,11 +9,12 @@ from engine.project.demands import LONG, NCCL, UNIX
 from engine.project.reading import native
 from engine.project.reading.conditions import always_runs
 from engine.project.reading.imports import Imports
-from engine.project.reading.tree import line_at
+from engine.project.reading.tree import base, line_at
 
 _NCCL = re.compile(
     r"""(?m)^[^#\n]*?\binit_process_group\(\s*(?:backend ?= ?)?["']nccl["'](?! if\b)"""
 )
+_FOR_SEVERAL = re.compile(r"^(train|main|run).*(multi|dist|ddp)")  # beside a script for one card
 _LONG = re.compile(r"\bdata(?:_ptr)?<long>")
 _MOST_USES = 5
 
@@ -26,7 +27,7 @@ def of_unix(imports: Imports, texts: dict[str, str], sources: native.Sources) ->
     starts = (
         Need(NCCL, "", file, line_at(text, use.start()))
         for file, text in texts.items()
-        if "nccl" in text
+        if "nccl" in text and not _FOR_SEVERAL.search(base(file))
         for use in islice(_NCCL.finditer(text), _MOST_USES)
         if always_runs(file, use, texts)
     )

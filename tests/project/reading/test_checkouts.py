@@ -85,6 +85,31 @@ def test_empty_submodules(read):
     assert ([each.folder for each in project.submodules], project.extensions) == (["viewer"], ())
 
 
+def test_a_submodule_that_was_fetched_without_its_own(read):
+    inner = '[submodule "glm"]\npath = third_party/glm\nurl = https://example.org/glm'
+    files = {
+        "setup.py": "from setuptools import setup\nsetup(ext_modules=[CUDAExtension('a', [])])",
+        ".gitmodules": inner,
+        "third_party/glm": None,
+    }
+    folder = "submodules/simple-knn"
+    read({".gitmodules": MODULES, **{f"{folder}/{name}": text for name, text in files.items()}})
+    git(read.folder / folder, "init")
+    git(
+        read.folder / folder,
+        "update-index",
+        "--add",
+        "--cacheinfo",
+        f"160000,{COMMIT},third_party/glm",
+    )
+    found = read({}).submodules[0]
+    assert (found.folder, found.commit, found.is_needed) == (
+        f"{folder}/third_party/glm",
+        COMMIT,
+        True,
+    )
+
+
 def test_a_folder_inside_an_empty_submodule(read):
     project = read(
         {
