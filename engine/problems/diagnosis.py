@@ -86,6 +86,7 @@ def findings(log: Log) -> tuple[Cause, ...]:
     if any(found[0].is_remark for found in hits.values()):
         hits = _without_bystanders(hits, log, sightings)
     hits = {name: found for name, found in hits.items() if found[0].doubt < _GUESS} or hits
+    hits = {name: hits[name] for name in hits if not signs()[name].is_last_resort} or hits
     follow_ons = {other for name in hits for other in signs()[name].leads_to}
     roots = sorted(hits.keys() - follow_ons, key=lambda name: (hits[name][0], name))
     return tuple(
@@ -161,7 +162,7 @@ def _is_in_passing(problem: str, pattern: Pattern, span: Span, log: Log) -> bool
         return True
     if not signs()[problem].is_survivable:
         return False
-    if _LOGGED.match(next(log.lines(*span)).text):
+    if _is_logged(span, log):
         return True
     if pattern.needs:
         return False
@@ -171,15 +172,22 @@ def _is_in_passing(problem: str, pattern: Pattern, span: Span, log: Log) -> bool
     return not _FAILED.search(log.text, max(index - _LOOK_BACK, 0), index)
 
 
+def _is_logged(span: Span, log: Log) -> bool:
+    return bool(_LOGGED.match(next(log.lines(*span)).text))
+
+
 def _without_bystanders(
     hits: dict[str, list[_Hit]], log: Log, sightings: dict[Phrase, list[Match]]
 ) -> dict[str, list[_Hit]]:
     """A remark is only a guess if the program went on, and died of something else."""
-    from engine.problems.key_line import last_exception, last_failure
+    from engine.problems.key_line import is_cut_off, last_exception, last_failure
 
     card_ran = parse_phrase(_CARD_RAN) in sightings
     errors = {
-        name for name in hits for hit in hits[name] if not hit.is_remark and hit.doubt < _GUESS
+        name
+        for name in hits
+        for hit in hits[name]
+        if not hit.is_remark and hit.doubt < _GUESS and not signs()[name].is_last_resort
     }
 
     def is_bystander(problem: str, found: list[_Hit]) -> bool:
@@ -196,6 +204,8 @@ def _without_bystanders(
             return False
         if own.is_survivable and (card_ran or (errors and not has_led_on)):
             return True
+        if is_cut_off(death) and any(_is_logged(h.span, log) and not h.is_warning for h in found):
+            return False
         return not _ABOUT_THE_CARD.search(_NAMES.sub("", death.text))
 
     return {

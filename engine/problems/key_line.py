@@ -60,6 +60,11 @@ def last_failure(text: str) -> Line | None:
     return next(filter(None, (_last(kind, lines, length) for kind, length in kinds)), None)
 
 
+def is_cut_off(failure: Line) -> bool:
+    """A traceback that ends before it names its error."""
+    return bool(_TRACEBACK.search(failure.text[:200])) and not _EXCEPTION.search(failure.text)
+
+
 def _last(kind: re.Pattern[str], lines: list[Line], length: int) -> Line | None:
     """As one line: that many, from the last one of this kind. A relay is the last resort."""
     places = [

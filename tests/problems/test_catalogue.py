@@ -37,7 +37,7 @@ def test_no_sign_has_a_misspelt_field():
     tables = (each for path in paths for each in tomllib.loads(path.read_text("utf-8")).values())
     used = {key for table in tables for key in table}
     tiers = {"certain", "likely", "guess"}
-    assert used == tiers | {"look_alikes", "leads_to", "is_survivable", "dies_of"}
+    assert used == tiers | {"look_alikes", "leads_to", "is_survivable", "is_last_resort", "dies_of"}
 
 
 def test_wording_a_finding_loads_nothing_of_the_search():

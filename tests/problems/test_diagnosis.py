@@ -166,6 +166,20 @@ def test_a_warning_of_a_missing_compiler_explains_a_traceback_that_is_cut_off():
     assert problems(log) == ["cuda-home-unset"]
 
 
+def test_a_logged_error_explains_a_traceback_that_is_cut_off():
+    traceback = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>'
+    assert problems(f"{NO_PROVIDER}\n{traceback}") == ["cuda-runtime-library-not-found"]
+    assert problems(f"{NO_PROVIDER}\n{traceback}\nKeyError: 'a'") == []
+
+
+def test_a_last_resort_gives_way_to_any_cause_and_to_an_unknown_error():
+    failed = "ERROR: Failed building wheel for flash-attn"
+    warning = "UserWarning: Error checking compiler version for cl: [WinError 2]"
+    assert problems(failed) == ["extension-build-failed"]
+    assert problems(f"{warning}\n{failed}") == ["cl-not-found"]
+    assert problems(f"a.cu(3): error: expected a ;\n{failed}") == []
+
+
 def test_tensorflows_greeting_is_a_cause_only_where_it_gives_up_the_card():
     greeting = (
         "W dso_loader.cc:64] Could not load dynamic library 'cudart64_110.dll'; dlerror: "
