@@ -64,6 +64,7 @@ BY_MAKE = {
 }
 BADGE = "https://img.shields.io/badge/"
 COG = 'build:\n  python_version: "3.7"\n  python_packages:\n    - "torch==1.9.0"'
+ON_CARD = "torch.set_default_tensor_type('torch.cuda.FloatTensor')\nDataLoader(a, shuffle=True{})"
 FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
 
 
@@ -155,6 +156,9 @@ def errors(plan):
         ("torch==2.4.1 gsplat==0.1.11", "import gsplat", GTX_1080, []),
         ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_3090, []),
         ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_5090, OUTDATED * 2),
+        ("torch==1.4.0", ON_CARD.format(""), RTX_3090, []),
+        ("torch==1.4.0", ON_CARD.format(""), RTX_5090, OUTDATED),
+        ("torch==1.4.0", ON_CARD.format(", generator=g"), RTX_5090, []),
         ("torch==1.4.0", LOGGER, RTX_3090, []),
         ("torch==1.4.0", LOGGER, RTX_5090, OUTDATED),
         ("torch==1.9.0", BY_MAKE, RTX_3090, SCRIPT),
