@@ -3,7 +3,6 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from statistics import median_low
 
 from engine.host import files
 from engine.model.errors import BadInput
@@ -144,5 +143,6 @@ def _date_of_files(tree: Tree) -> str:
     for file in [f"{folder}/{listed[0]}" for folder, listed in tree.folders.items()][:50]:
         if tree.has(file) and (stat := (tree.root / file).stat()).st_mtime < stat.st_ctime - 86400:
             times.append(stat.st_mtime)
-    is_told = times and median_low(times) > datetime(2015, 1, 1, tzinfo=UTC).timestamp()
-    return datetime.fromtimestamp(median_low(times), UTC).date().isoformat() if is_told else ""
+    middle = sorted(times)[(len(times) - 1) // 2] if times else 0
+    is_told = middle > datetime(2015, 1, 1, tzinfo=UTC).timestamp()
+    return datetime.fromtimestamp(middle, UTC).date().isoformat() if is_told else ""

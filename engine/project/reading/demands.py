@@ -182,7 +182,7 @@ def of_framework(
         yield Need(COMPILE, "", file, line_at(texts[file], texts[file].index(f"{COMPILE}(")))
     wants = next((each.wants for each in outcome.requirements if each.name == framework), "")
     origins = "\n".join(f"{each.name} {each.url}" for each in outcome.requirements)
-    for name, row in removed().items():
+    for name, row in _possible(removed(), texts):
         is_late = not versions.is_pin(wants) and int(date[:4] or 0) > row.year + 1
         applies = (row.of or name).startswith(framework) and re.search(row.package, origins)
         is_patched = row.cuda and numbers(outcome.cuda) >= numbers(row.cuda)
@@ -196,7 +196,7 @@ def infer_bounds(claims: Claims, texts: dict[str, str], framework: str, date: st
     """A project's last commit is often years younger than its code."""
     said = (each.asked.wants for each in claims.found if each.asked.name == framework)
     is_old = any(versions.is_pin(wants) and versions.agree(wants, "<2.2") for wants in said)
-    for name, row in removed("outgrown.toml").items():
+    for name, row in _possible(removed("outgrown.toml"), texts):
         is_late = not is_old and int(date[:4] or 0) > row.year + 2
         for file, line in islice(_uses(row, texts, is_late), 1):
             place = Place(file, line, Rank.INFERRED, Use.IF_IMPORTED)
@@ -205,6 +205,14 @@ def infer_bounds(claims: Claims, texts: dict[str, str], framework: str, date: st
         for found in _ASSERTED.finditer(text) if "__version__ ==" in text else ():
             place = Place(file, line_at(text, found.start()), Rank.METADATA, Use.VERSION_ONLY)
             claims.add(place, names.provider(found[1]), versions.valid(f"=={found[2]}") or "")
+
+
+def _possible(rows: dict[str, Removed], texts: dict[str, str]) -> Iterator[tuple[str, Removed]]:
+    """Half of the rows are about imports, which spares searching the rest of each file."""
+    heads = "".join(text[: text.rfind("import ") + 200] for text in texts.values())
+    for name, row in rows.items():
+        if row.word in heads or not row.find.startswith(("from", "(from")):
+            yield name, row
 
 
 def _uses(row: Removed, texts: dict[str, str], is_late: bool) -> Iterator[tuple[str, int]]:
