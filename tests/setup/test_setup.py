@@ -126,11 +126,18 @@ def test_a_later_target_gets_the_libraries_that_the_first_did_without(run, home,
         return next(step for step in steps if step["component"] == "toolkit")
 
     options = ("--cuda", "13.0", "--source", mirror)
-    run("setup", *options, "--yes")
-    before = snapshot(stacks := home / "gpuready/stacks")
+    run("setup", *options, "--cudnn-into-toolkit", "--yes")
+    toolkit = (stacks := home / "gpuready/stacks") / "cuda-13.0"
+    (toolkit / "mine").mkdir()
+    own = [toolkit / name for name in ("mine/notes.txt", "include/cuda_runtime.h")]
+    for file in own:
+        file.write_bytes(b"// mine\n" + (file.read_bytes() if file.exists() else b""))
+    before = snapshot(stacks)
     assert "lacks: curand, cufft, cusparse" in toolkit_step("caffe")["why"]
     run("setup", "--for", "caffe", "--only", "toolkit", *options, "--yes")
-    assert (stacks / "cuda-13.0/lib/libcurand.so").exists()
+    assert (toolkit / "lib/libcurand.so").exists()
+    assert (toolkit / "lib64/libcudnn.so").is_symlink() and (toolkit / "lib/libcudnn.so").exists()
+    assert all(file.read_bytes().startswith(b"// mine") for file in own)
     assert [toolkit_step(each)["action"] for each in ("caffe", "builtin")] == ["keep", "keep"]
     run("undo", "--yes")
     assert snapshot(stacks) == before

@@ -77,6 +77,7 @@ class PlacedFolder(Change):
         if self.source:
             disk.remove_tree(self.staging)
             shutil.copytree(self.source, self.staging)
+        inventory = take_inventory(self.staging)  # slow, so not while neither folder is in place
         if self.replaced and not Path(self.replaced).exists():
             disk.move(path, Path(self.replaced))
         elif path.is_dir() and (listed := self._listed(store)):  # by an earlier try of this setup
@@ -86,7 +87,7 @@ class PlacedFolder(Change):
         if path.exists():
             message = _("{folder} holds files that gpuready did not install.").format(folder=path)
             raise Failure(message, problem="install-folder-taken")
-        spares.write(self.inventory(store), json.dumps(take_inventory(self.staging)).encode())
+        spares.write(self.inventory(store), json.dumps(inventory).encode())
         disk.move(self.staging, path)
 
     def reverse(self, store: Path) -> str | None:
