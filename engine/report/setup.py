@@ -70,9 +70,7 @@ class SetupReport:
             self._manual(manual)
         if outcome.failure and outcome.status == "failed":
             self._items(outcome.failure.details.splitlines()[-12:], "| ", "dim")
-        for proof in outcome.proofs:
-            if proof.finding.level == "error" and proof.finding.component != "environment":
-                self._items(proof.transcript.splitlines()[-12:], "| ", "dim")
+        self._failed_output(outcome)
         self.say(_verdict(outcome), "bold")
         workload = outcome.plan.workload
         done = set(outcome.changed if outcome.status == "done" else ())
@@ -84,6 +82,16 @@ class SetupReport:
             self._how_to_use(workload, python.path)
         if outcome.changed and outcome.is_journalled:
             self.say(_('"gpuready undo" reverses this setup.'))
+
+    def _failed_output(self, outcome: Outcome) -> None:
+        """A project's findings have the file, the line and the exception already."""
+        told = ("environment", "libraries") if outcome.plan.workload.project else ("environment",)
+        failed = [p for p in outcome.proofs if p.finding.level == "error" and p.transcript]
+        for proof in failed:
+            if proof.finding.component not in told:
+                self._items(proof.transcript.splitlines()[-12:], "| ", "dim")
+        if failed and outcome.plan.workload.project:
+            self.say(_("The same command with --verbose shows the full output."), "dim")
 
     def reversal(self, reversal: Reversal) -> None:
         self.say(_heading(reversal), "bold")

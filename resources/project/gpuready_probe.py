@@ -8,7 +8,7 @@ import os
 import sys
 import traceback
 
-from gpuready_uses import faults_in
+from gpuready_uses import faults_in, logged_error
 
 
 def main(order_file):
@@ -27,7 +27,7 @@ def attempt(report, key, work, *arguments):
         work(*arguments)
         report[key] = ""
     except BaseException:  # a script may call sys.exit while it is imported
-        report[key] = traceback.format_exc()
+        report[key] = logged_error()
 
 
 def imports(order, report):
@@ -37,7 +37,9 @@ def imports(order, report):
     if order["framework"] == "tensorflow" and framework.__version__ >= "2":
         framework.constant(importlib.import_module("numpy").zeros(1)).numpy()
     for module in order["modules"]:
+        print("gpuready imports " + module, flush=True)  # all that is left after a crash
         attempt(report, module, importlib.import_module, module)
+    print("gpuready has tried the imports", flush=True)
     if order["framework"] == "jax":
         jax_cudnn()
     for path in order["binaries"]:

@@ -70,7 +70,13 @@ def lacking_in(tree, file, names):
 
 
 def fault(file, line, is_sure):
-    return {"file": file, "line": line, "is_sure": is_sure, "error": traceback.format_exc()}
+    return {"file": file, "line": line, "is_sure": is_sure, "error": logged_error()}
+
+
+def logged_error():
+    text = traceback.format_exc()
+    print(text, file=sys.stderr, flush=True)
+    return text
 
 
 def imported_by(statement):

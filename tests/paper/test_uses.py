@@ -9,6 +9,7 @@ import pytest
 from engine.model.events import Job
 from engine.project.reading import read_project
 from engine.project_record import project_fields
+from engine.report.transcript import Transcript
 from engine.setup.project import building
 from engine.setup.project.proofs import prove_environment
 from engine.setup.project.record import Record
@@ -22,6 +23,9 @@ SITE = {
     "einops/layers.py": "x = 1",
     "einops/cuda.py": "raise OSError('libcuda.so.1: cannot open shared object file')",
     "einops/broken.py": "raise TypeError('Descriptors are stale.\\nMore information: there')",
+    "timm.py": "import wandb",
+    "wandb.py": "raise TypeError('Descriptors cannot be created directly.\\nSee there')",
+    "cv2.py": "import os; os._exit(3)",
 }
 
 
@@ -31,11 +35,13 @@ def proved(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "program_of", lambda _folder: Path(sys.executable))
     monkeypatch.setattr(building, "inside", lambda *_: {**os.environ, "PYTHONPATH": str(site)})
 
-    def prove(code):
+    def prove(code, *listeners):
         train = "import jax, net\nopen(__file__ + '.ran', 'w')"
         plant(paper := tmp_path / "paper", **{"train.py": train, "net.py": code}, **OWN)
         record, here = Record(str(paper), "paper", "jax"), machine(UBUNTU, None, None)
-        proofs = list(prove_environment(read_project(paper), tmp_path, record, here, Job()))
+        proofs = list(
+            prove_environment(read_project(paper), tmp_path, record, here, Job(*listeners))
+        )
         assert not (paper / "train.py.ran").exists()
         return [each.finding for each in proofs if each.finding.level != "ok"]
 
@@ -81,6 +87,20 @@ def test_what_works_passes(proved, code):
 
 def test_the_error_is_quoted_and_not_the_end_of_its_advice(proved):
     assert "TypeError: Descriptors are stale" in proved("import einops.broken")[0].message
+
+
+def test_a_failed_import_is_told_with_its_line_and_cause_and_logged_in_full(proved):
+    log = Transcript()
+    [found] = proved("# import timm\nimport os, timm\nimport wandb", log)
+    assert "timm, wandb cannot be imported. net.py, line 2: " in found.message
+    assert "TypeError: Descriptors" in found.message and "protobuf" in found.problem
+    assert 'wandb.py", line 1' in log.text()
+
+
+def test_a_crash_is_put_down_to_its_import(proved):
+    [found] = proved("import timm\nimport cv2")
+    assert "cv2 cannot be imported. net.py, line 2: " in found.message
+    assert "TypeError" not in found.message
 
 
 @pytest.mark.parametrize(

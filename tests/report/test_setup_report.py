@@ -1,6 +1,7 @@
 from engine.compat.planner import plan
 from engine.host.processes import command_line
 from engine.model.project import Project
+from engine.model.results import Finding, Proof
 from engine.model.workload import Target, Workload
 from engine.report.setup import SetupReport
 from engine.setup.loop import Outcome
@@ -20,3 +21,13 @@ def test_after_a_projects_setup_the_commands_name_its_folder(tmp_path, capsys):
     outcome.is_journalled = True
     SetupReport(stderr=False).outcome(outcome)
     assert '"gpuready undo" reverses' in capsys.readouterr().out
+
+
+def test_a_projects_failed_import_is_shown_without_the_traceback(tmp_path, capsys):
+    computer = machine(WINDOWS, "GeForce RTX 3060", "560.94")
+    workload = Workload(Target("project"), directory=tmp_path, project=Project("paper", "pytorch"))
+    proof = Proof(Finding("libraries", "error", "train.py, line 2"), "Traceback")
+    outcome = Outcome(computer, plan(computer, workload), "unproved", proofs=[proof])
+    SetupReport(stderr=False).outcome(outcome)
+    said = capsys.readouterr().out
+    assert "train.py, line 2" in said and "--verbose" in said and "Traceback" not in said

@@ -3,6 +3,7 @@ resolve."""
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,18 +44,14 @@ def prove_environment(
     }
     errors, finished = Builder(folder, record, machine.memory_bytes, job).probe("", order)
     if not finished.ok:
-        headline = _("{name} could not be loaded, with what the project imports.")
-        failure = Failure(describe_failure(finished), details=finished.transcript)
-        yield failed_proof(
-            "libraries", headline.format(name=record.title), failure, "project-import-fails"
-        )
+        yield _stopped(finished, project, record)
         return
     for key, built in record.built.items():
         if built.cuda or built.binaries:
             name = record.name if key == "." else key
             yield _about_build(name, built, errors, record, machine, job)
-    failed = [name for name in project.imports if errors[name]]
-    yield from (_not_loaded(name, errors[name], machine) for name in failed)
+    failed = list(_about_imports(errors, project, record, machine))
+    yield from failed
     faults = [] if failed else list(_about_uses(errors["(faults)"], record, machine))
     yield from faults
     if not failed and not any(each.finding.level == "error" for each in faults):
@@ -84,15 +81,25 @@ def _own_names(project: Project) -> set[str]:
     return {part for file in project.main_files for part in file.removesuffix(".py").split("/")}
 
 
+def _about_imports(
+    errors: Mapping[str, str], project: Project, record: Record, machine: Machine
+) -> Iterator[Proof]:
+    """Each cause once, since one broken package takes others with it."""
+    failed: dict[str, list[str]] = {}
+    for name in filter(errors.get, project.imports):
+        failed.setdefault(_exception_in(errors[name]), []).append(name)
+    for modules in failed.values():
+        place = _import_of(modules[0], project, record)
+        yield _not_loaded(joined(_(", "), modules), errors[modules[0]], machine, place)
+
+
 def _about_uses(faults: list[dict[str, Any]], record: Record, machine: Machine) -> Iterator[Proof]:
     """Each cause once, at its first place. A line in a function may never run, so it only warns."""
     first: dict[str, dict[str, Any]] = {}
     for fault in sorted(faults, key=lambda each: not each["is_sure"]):
         first.setdefault(_exception_in(fault["error"]), fault)
     for line, fault in list(first.items())[:_MOST_FAULTS]:
-        said = _('{program} said: "{line}".').format(program="python", line=line)
-        where = _("{path}, line {line}: {message}")
-        where = where.format(path=fault["file"], line=fault["line"], message=said)
+        where = _at((fault["file"], fault["line"]), _said(line))
         if _is_for_the_card(line, machine):
             yield Proof(Finding("libraries", "unchecked", where), fault["error"])
         elif fault["is_sure"]:
@@ -122,14 +129,55 @@ def _is_for_the_card(error: str, machine: Machine) -> bool:
     return bool((machine.gpus_borrowed or not machine.gpus) and _NEEDS_A_CARD.search(error))
 
 
-def _not_loaded(name: str, error: str, machine: Machine) -> Proof:
+def _said(line: str) -> str:
+    return _('{program} said: "{line}".').format(program="python", line=line)
+
+
+def _at(place: tuple[str, int] | None, message: str) -> str:
+    text = _("{path}, line {line}: {message}")
+    return text.format(path=place[0], line=place[1], message=message) if place else message
+
+
+def _import_of(module: str, project: Project, record: Record) -> tuple[str, int] | None:
+    """The file and line. PyTorch's `torch.utils.tensorboard` counts for `tensorboard`."""
+    name = re.escape(module)
+    for start in (rf"from {name}\b|import ([\w. ]+, *)*{name}\b", rf"(from|import) .*\b{name}\b"):
+        for file in project.main_files:
+            text = files.text(Path(record.directory, file))
+            if found := re.search(rf"(?m)^(?:{start})", text):
+                return file, text.count("\n", 0, found.start()) + 1
+    return None
+
+
+def _stopped(finished: processes.Finished, project: Project, record: Record) -> Proof:
+    """The framework failed, or a module crashed Python."""
+    output = finished.output
+    last = ["", *re.findall(r"(?m)^gpuready (?:imports (\S+)|has tried the imports)", output)][-1]
+    if last:
+        headline = _("{name} cannot be imported.").format(name=last)
+        output = output.rpartition(f"gpuready imports {last}")[2]
+    else:
+        text = _("{name} could not be loaded, with what the project imports.")
+        headline = text.format(name=record.title)
+        output = output.rpartition("gpuready has tried the imports")[2]
+    said = describe_failure(replace(finished, output=output))
+    if last_exception(output):
+        said = _said(_exception_in(output))
+    place = _import_of(last or TARGETS[record.framework].module, project, record)
+    failure = Failure(_at(place, said), details=replace(finished, output=output).transcript)
+    return failed_proof("libraries", headline, failure, "project-import-fails")
+
+
+def _not_loaded(
+    name: str, error: str, machine: Machine, place: tuple[str, int] | None = None
+) -> Proof:
     last = _exception_in(error)
     if _is_for_the_card(last + error.strip().rpartition("\n")[2], machine):
         message = _("{name} can be imported only where the card is.").format(name=name)
         return Proof(Finding("libraries", "unchecked", message), error)
-    said = _('{program} said: "{line}".').format(program="python", line=last)
     headline = _("{name} cannot be imported.").format(name=name)
-    return failed_proof("libraries", headline, Failure(said, details=error), "project-import-fails")
+    failure = Failure(_at(place, _said(last)), details=error)
+    return failed_proof("libraries", headline, failure, "project-import-fails")
 
 
 def _about_build(
