@@ -11,7 +11,7 @@ import pytest
 
 from engine import RESOURCES
 from engine.model.errors import BadInput
-from engine.setup.project import sources
+from engine.setup.project import foreign, sources
 from engine.setup.project.git import Origin
 from engine.setup.project.mends import Mender
 from engine.targets.project.address import is_address
@@ -160,3 +160,29 @@ def test_a_git_requirement_stays_inside_its_repository():
 def test_an_address_is_told_from_a_path():
     assert all(map(is_address, ["https://gitee.com/a/b.git", " git@h.org:a/b\n"]))
     assert not any(map(is_address, [r"C:\a\b", os.fspath(Path.home()), "ext::sh -c x", "-u x"]))
+
+
+OPT_IN = "def ops(): return [CUDAExtension()]\non = os.getenv('OPS')\nif on == 'True': ops()"
+EARLY = "def ops():\n if os.getenv('OPS', '{}') == '0': return []\n return [CUDAExtension()]\nops()"
+
+
+@pytest.mark.parametrize(
+    ("setup", "readme", "kind"),
+    [
+        (OPT_IN, "pip install ops", ""),
+        (OPT_IN, "OPS=True pip install ops", "cuda"),
+        ("os.environ['OPS'] = 'True'\n" + OPT_IN, "", "cuda"),
+        (EARLY.format(0), "", ""),
+        (EARLY.format(1), "", "cuda"),
+        ("if os.getenv('FORCE_CUDA', '0') == '1': CUDAExtension()", "", "cuda"),
+        ("if card() or os.getenv('OPS') == '1': CUDAExtension()", "", "cuda"),
+    ],
+)
+def test_kernels_behind_a_switch_are_built_only_if_it_is_on(tmp_path, setup, readme, kind):
+    plant(tmp_path, **{"ops/setup.py": setup, "ops/a.cu": "", "paper/README.md": readme})
+    assert foreign.compiles(tmp_path / "ops", tmp_path / "paper") == kind
+
+
+@pytest.mark.parametrize("code", [b"#define AT_CHECK TORCH_CHECK", b"#define TORCH_CHECK AT_CHECK"])
+def test_the_authors_own_stand_in_for_a_macro_stays(code):
+    assert Mender("2.1.2", AMPERE).mended("compat.h", code) == code

@@ -17,6 +17,7 @@ from engine.model.events import Job
 from engine.model.messages import _
 from engine.model.project import Requirement, Submodule
 from engine.setup.project import git, sources
+from engine.setup.project.opt_in import is_switched_off
 from engine.setup.project.record import Record, digest
 from engine.setup.project.work import Work
 
@@ -119,9 +120,12 @@ def _unpack(archive: Path, folder: Path, job: Job) -> None:
         unpacker.make_links()
 
 
-def compiles(folder: Path) -> str:
+def compiles(folder: Path, project: Path) -> str:
     """ "cuda", "c++" or blank, for a package that was not there to be read with the project."""
     setup = files.text(folder / "setup.py")
+    pages = (*files.children(project, "readme"), *files.children(project, "install"))
+    if is_switched_off(setup, " ".join(map(files.text, pages))):
+        return ""
     if "CUDAExtension" in setup and any(name.endswith(".cu") for name in sources.listed(folder)):
         return "cuda"
     return "c++" if re.search(r"\b(Cpp)?Extension\(|cythonize", setup) else ""

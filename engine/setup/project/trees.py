@@ -69,7 +69,7 @@ class Trees:
         trees = [tree for each in fetched if (tree := self._unbuilt(each, work))]
         for each in (each for each in work.stale(record) if each.kind == "setup"):
             copy, title = self._copy / each.folder, record.name if each.folder == "." else ""
-            compiles = foreign.compiles(copy) if each.is_presumed else each.compiles
+            compiles = foreign.compiles(copy, work.directory) if each.is_presumed else each.compiles
             own = work.directory / each.folder
             trees.append(Tree(each.folder, copy, work.stamp(each), compiles, title, own))
         needs = {tree.key: tuple(foreign.build_requirements(tree.source)) for tree in trees}
@@ -106,7 +106,7 @@ class Trees:
             (root / _MENDS).write_text(diff, encoding="utf-8")
             sources.copy(root, names, root, work.mender.mended)
         source = inside if code.origin else next(root.glob("*.whl"), root)
-        return Tree(code.name, source, stamp, foreign.compiles(source))
+        return Tree(code.name, source, stamp, foreign.compiles(source, work.directory))
 
     def _copy_mended(self, work: Work, root: Path, names: list[str], inside: str) -> str:
         self._diffs.append(self._shown(work.mender.diff(root, names, inside)))
