@@ -18,9 +18,9 @@ from engine.model.results import Component, Proof, has_errors
 from engine.problems.diagnosis import diagnose
 from engine.setup.availability import first_proposal
 from engine.setup.order import Order
-from engine.setup.plans import with_installed_paths
+from engine.setup.plans import plan_for, with_installed_paths
 from engine.setup.proposal import STEPS, Proposal, kind_for, propose
-from engine.setup.step import Context, Manual, PreparedStep, RestartNeeded
+from engine.setup.step import Context, LateNeed, Manual, PreparedStep, RestartNeeded
 from engine.survey.machine import survey_for
 
 # "shown": the user said no. "manual": `manual` says what they must do. "unproved": a proof failed.
@@ -46,26 +46,47 @@ def run(
     order: Order, machine: Machine, plan: Plan, job: Job, approve: Callable[[Proposal], bool]
 ) -> Outcome:
     """`approve` sees every change first, of another plan if the source lacks a file of this one.
-    It is asked again only if what follows an installer turns out otherwise than it was shown. The
-    run stops at the first step that does not end, and the setup then stays open, for the same order
-    to resume."""
+    It is asked again only if what follows an installer turns out otherwise than it was shown, or
+    fetched code needs a compiler. The run stops at the first step that does not end, and the setup
+    then stays open, for the same order to resume."""
     with history.locked(order.choices.scope):
         proposal, covered = first_proposal(order, machine, plan, job), False
         outcome = Outcome(machine, proposal.plan, replanned=proposal.replanned)
         while covered or approve(proposal):
             outcome.plan = proposal.plan
             outcome.steps += proposal.steps
-            if not _carry_out(proposal, job, outcome):
-                return outcome
-            if not proposal.later:
+            went_on = _carry_out(proposal, job, outcome)
+            if went_on and not proposal.later:
                 return _ended(outcome)
             try:
-                rest = with_installed_paths(order, outcome.machine, outcome.plan)
-                following = propose(order, outcome.machine, rest, job, outcome.done)
+                if went_on:
+                    rest = with_installed_paths(order, outcome.machine, outcome.plan)
+                    following = propose(order, outcome.machine, rest, job, outcome.done)
+                elif wider := _widened(order, outcome.failure):
+                    order, following = wider, _planned_anew(wider, outcome, job)
+                else:
+                    return outcome
             except Failure as failure:
                 return replace(outcome, status="failed", failure=failure)
-            proposal, covered = following, proposal.covers(following)
+            proposal, covered = following, went_on and proposal.covers(following)
     return replace(outcome, status="shown", steps=[*outcome.steps, *proposal.shown])
+
+
+def _widened(order: Order, failure: Failure | None) -> Order | None:
+    project = order.workload.project
+    if not (isinstance(failure, LateNeed) and project) or order.only:
+        return None
+    if failure.need in project.needs:  # a new plan would be the same
+        return None
+    project = replace(project, needs=(*project.needs, failure.need))
+    return replace(order, workload=replace(order.workload, project=project))
+
+
+def _planned_anew(order: Order, outcome: Outcome, job: Job) -> Proposal:
+    why = outcome.failure.message if outcome.failure else ""
+    outcome.status, outcome.failure, outcome.done, outcome.proofs = "done", None, [], []
+    proposal = first_proposal(order, outcome.machine, plan_for(order, outcome.machine, job), job)
+    return replace(proposal, replanned=(why, *proposal.replanned))
 
 
 def _ended(outcome: Outcome) -> Outcome:

@@ -13,6 +13,7 @@ from engine.model.events import Job
 from engine.model.frozen import Frozen
 from engine.model.machine import Machine
 from engine.model.plan import Plan, Stack, Step
+from engine.model.project import Need
 from engine.model.results import Component, Proof
 
 
@@ -45,6 +46,12 @@ class Manual(Frozen):
     link: str = ""
     file: str = ""  # the name of the file to download there
     takes_file: bool = False  # the user hands that file back as Choices.cudnn_file
+
+
+class LateNeed(Failure):
+    """Raised by `perform` when code that it fetched needs what the plan lacks."""
+
+    need: Need
 
 
 class RestartNeeded(Failure):

@@ -4,6 +4,7 @@ A package may import well and still lack a name that the project asks it for.
 """
 
 import ast
+import builtins
 import importlib
 import importlib.util
 import os
@@ -57,9 +58,13 @@ def refusals_in(tree, file, names):
 
 
 def lacking_in(tree, file, names):
+    known = dict(vars(builtins), **names)
     for name in rebound_in(tree):
         names.pop(name, None)
+        known.pop(name, None)
     is_lazy = any(imported_by(each) == ["__future__"] for each in tree.body)
+    if not is_lazy:
+        yield from too_new_in(tree, file, known)
     for node, is_sure in attributes_in(tree, True, ("annotation", "returns") if is_lazy else ()):
         try:
             look_up(node, names)
@@ -67,6 +72,32 @@ def lacking_in(tree, file, names):
             yield fault(file, node.lineno, is_sure)
         except Exception:  # a lazy module that wants a card or an extra
             continue
+
+
+def too_new_in(tree, file, known):
+    """Annotations such as `int | None` parse in any Python, and fail when the module is loaded."""
+    for node in annotations_in(tree):
+        parts = list(ast.walk(node))
+        is_known = all(known.get(n.id) is not None for n in parts if isinstance(n, ast.Name))
+        if is_known and not any(isinstance(each, ast.Call) for each in parts):
+            try:
+                eval(compile(ast.Expression(node), file, "eval"), dict(known))
+            except TypeError:
+                yield dict(fault(file, node.lineno, True), is_annotation=True)
+                return
+            except Exception:  # a lacking name is told by itself
+                continue
+
+
+def annotations_in(scope):
+    for each in scope.body:
+        if isinstance(each, ast.ClassDef):
+            yield from annotations_in(each)
+        elif isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            arguments = (n.annotation for n in ast.walk(each.args) if isinstance(n, ast.arg))
+            yield from filter(None, (*arguments, each.returns))
+        elif isinstance(each, ast.AnnAssign):
+            yield each.annotation
 
 
 def fault(file, line, is_sure):

@@ -218,3 +218,10 @@ def test_setup_and_verify_fail_until_the_user_has_done_the_rest(gpuready, paper,
     (paper / "README.md").unlink()
     assert gpuready("setup", *order).returncode == 0
     assert "project-package" not in gpuready("verify", "--dir", paper, "--json").stdout
+
+
+def test_a_repository_that_is_gone_stops_setup_before_the_wheels(gpuready, paper, tmp_path, home):
+    shutil.rmtree(tmp_path / "helper")
+    order = ("--dir", paper, "--gpu-from", tmp_path / "card.json", "--source", "wheels", "--yes")
+    assert "could not be fetched" in gpuready("setup", *order).stderr
+    assert not any(home.glob("gpuready/stacks/projects/*/venv"))

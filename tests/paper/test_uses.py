@@ -25,6 +25,7 @@ SITE = {
     "einops/broken.py": "raise TypeError('Descriptors are stale.\\nMore information: there')",
     "timm.py": "import wandb",
     "wandb.py": "raise TypeError('Descriptors cannot be created directly.\\nSee there')",
+    "triton.py": "import einops.cuda",
     "cv2.py": "import os; os._exit(3)",
 }
 
@@ -59,6 +60,7 @@ def proved(tmp_path, monkeypatch):
         ("import einops\nassert einops.__version__ == 2", "error"),
         ("\nfrom lib.unpublished import x", "error"),
         ("import einops as e\ndef f(a=e.old): ...", "error"),
+        ("class A:\n def f(self, a: int | 'A'): ...", "error"),
         ("import einops as e\ndef f(): e.old()", "warning"),
         ("\nimport einops.cuda", "unchecked"),
     ],
@@ -79,6 +81,7 @@ def test_what_is_lacking_is_told_once_with_its_line(proved, code, level):
         "from parser import parse",
         "from __future__ import annotations\nimport einops\nindex: einops.Old",
         "import lib.inner.a, lib.inner",
+        "from lib.b import A\ndef f(a: A[int], b: list[int] | None): c: int[int]",
     ],
 )
 def test_what_works_passes(proved, code):
@@ -95,6 +98,11 @@ def test_a_failed_import_is_told_with_its_line_and_cause_and_logged_in_full(prov
     assert "timm, wandb cannot be imported. net.py, line 2: " in found.message
     assert "TypeError: Descriptors" in found.message and "protobuf" in found.problem
     assert 'wandb.py", line 1' in log.text()
+
+
+def test_an_import_that_needs_the_card_hides_no_other_fault(proved):
+    found = proved("import triton\nfrom einops import old")
+    assert [each.level for each in found] == ["unchecked", "error"]
 
 
 def test_a_crash_is_put_down_to_its_import(proved):

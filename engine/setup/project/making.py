@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.compat.project.tools import lacks_nvcc
+from engine.compat.project.wishes import COMPILER, NVCC
 from engine.fetch.sources import Source
 from engine.host import disk
 from engine.journal.transaction import Journal
@@ -13,14 +14,16 @@ from engine.model.errors import Failure
 from engine.model.events import Job
 from engine.model.machine import Machine
 from engine.model.messages import _, paragraph
+from engine.model.project import Need
 from engine.setup.project import folders, sources
 from engine.setup.project.building import Builder, Tree
 from engine.setup.project.installing import Installer
 from engine.setup.project.packages import Resolution
-from engine.setup.project.record import LOCK, Built, Ledger
+from engine.setup.project.record import LOCK, RECORD, Built, Ledger
 from engine.setup.project.trees import Trees
 from engine.setup.project.variables import install_hook, site_packages, variables_of
 from engine.setup.project.work import Work, key_of
+from engine.setup.step import LateNeed
 
 _MOST_ROUNDS = 12  # a package that is built may need another, and so on
 # The words of setuptools and CMake, for a package that showed no sign of compiling.
@@ -43,8 +46,9 @@ class Making:
     def run(self, resolution: Resolution | None, journal: Journal) -> None:
         ledger, reviewed = self._ledger, self._stamp()
         ledger.save(is_complete=False)
-        # First: it is the likeliest to fail, and small.
+        # First: these are the likeliest to fail, and small.
         work = self._work = self._trees.fetch_submodules(self._work, journal)
+        self._trees.fetch_requirements(work)
         self._trees.copy_project(work)
         installer = Installer(work, ledger, self._source, self._job)
         installer.make_environment(journal)
@@ -109,7 +113,9 @@ class Making:
         self._ledger.save(compiles=kind)
         message = _("{name} turned out to need a compiler that the plan did not have.")
         name = self._ledger.record.name if key == "." else key
-        return Failure(message.format(name=name), fix=_("Start the setup again, for a new plan."))
+        late = LateNeed(message.format(name=name), fix=_("Start the setup again, for a new plan."))
+        late.need = Need(NVCC if kind == "cuda" else COMPILER, "", RECORD, 0)
+        return late
 
     def _builder(self) -> Builder:
         ledger = self._ledger

@@ -52,7 +52,9 @@ def prove_environment(
             yield _about_build(name, built, errors, record, machine, job)
     failed = list(_about_imports(errors, project, record, machine))
     yield from failed
-    faults = [] if failed else list(_about_uses(errors["(faults)"], record, machine))
+    told = {_exception_in(errors[name]) for name in project.imports if errors[name]}
+    others = [each for each in errors["(faults)"] if _exception_in(each["error"]) not in told]
+    faults = list(_about_uses(others, record, machine))
     yield from faults
     if not failed and not any(each.finding.level == "error" for each in faults):
         text = _("{name} and the {count} modules that the project imports can be imported.")
@@ -105,6 +107,8 @@ def _about_uses(faults: list[dict[str, Any]], record: Record, machine: Machine) 
         elif fault["is_sure"]:
             headline = _("The project is not ready to run.")
             fix = _("Correct that line.") if re.match("(Syntax|Indentation|Tab)Error", line) else ""
+            if fault.get("is_annotation"):
+                fix = _('Put "from __future__ import annotations" first in that file.')
             failure = Failure(where, fix=fix, details=fault["error"])
             is_gone = re.search(
                 rf"(from|named|module) '{TARGETS[record.framework].module}['.]", line

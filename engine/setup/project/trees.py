@@ -50,6 +50,11 @@ class Trees:
         self._ledger.save(submodules=outcomes, filled=(*{*self._ledger.record.filled, *filled},))
         return _read_again(work) if filled else work
 
+    def fetch_requirements(self, work: Work) -> None:
+        for each in work.requirements(self._ledger.record):
+            if each.url:
+                self._bring(foreign.of_requirement(each), work)
+
     def copy_project(self, work: Work) -> None:
         own = self._copy_mended(work, work.directory, work.files, "")
         changed = (line[4:] for line in own.splitlines() if line.startswith("+++ "))
