@@ -13,7 +13,9 @@ from engine.fetch.sources import open_source
 from engine.model.events import Job
 from engine.model.plan import Framework, Indexes
 from engine.model.project import Requirement
+from engine.setup.project.installing import lacking
 from engine.setup.project.packages import Packages, own_day
+from engine.setup.project.record import Record
 from engine.setup.python.repositories import Repositories
 from engine.setup.python.resolver import Resolver, Unresolvable
 from engine.setup.python.uv import unpacked_uv, uv_wheel
@@ -23,6 +25,7 @@ from tests.support.wheels import index, make_wheel  # noqa: F401
 
 pytestmark = [not_on_windows("its wheels are named for Linux"), pytest.mark.slow]
 
+OPENCVS = ("opencv-python", "opencv-python-headless")
 TORCH = Framework("pytorch", "2.1.2", "cu121", "12.1", ("torch==2.1.2",), released="2023-12-14")
 
 
@@ -184,3 +187,19 @@ def test_a_declared_package_that_does_not_exist_is_named(publish):
 )
 def test_its_time_is_bounded_by_its_framework_and_its_python(commit, python, day):
     assert str(own_day(commit, TORCH, python)) == day
+
+
+def test_of_packages_with_the_same_files_only_the_projects_own_is_installed(publish):
+    for name in ("opencv-python", "opencv-python-headless", "opencv-contrib-python"):
+        publish(name, "4.1", "2020-01-01")
+    publish("augment", "1.0", "2020-01-01", requires=["opencv-python-headless", "opencv-python"])
+    chosen, found = resolved(Requirement("augment"), Requirement("opencv-python-headless"))
+    assert [name for name in chosen if "opencv" in name] == ["opencv-python-headless"]
+    assert not found.departures
+    earlier = {name: f"{name.replace('-', '_')}-4.1-py3-none-any.whl" for name in OPENCVS}
+    again = {each.project for each in lacking(found, Record("", "", "", wheels=earlier))}
+    assert "opencv-python-headless" in again  # removing the other takes its files away
+    _chosen, found = resolved(
+        Requirement(OPENCVS[0], "==4.1"), Requirement("opencv-contrib-python")
+    )
+    assert [each.chosen for each in found.departures] == ["opencv-contrib-python"]

@@ -36,12 +36,12 @@ def proved(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "program_of", lambda _folder: Path(sys.executable))
     monkeypatch.setattr(building, "inside", lambda *_: {**os.environ, "PYTHONPATH": str(site)})
 
-    def prove(code, *listeners):
+    def prove(code, *listeners, known=""):
         train = "import jax, net\nopen(__file__ + '.ran', 'w')"
         plant(paper := tmp_path / "paper", **{"train.py": train, "net.py": code}, **OWN)
         record, here = Record(str(paper), "paper", "jax"), machine(UBUNTU, None, None)
         proofs = list(
-            prove_environment(read_project(paper), tmp_path, record, here, Job(*listeners))
+            prove_environment(read_project(paper), tmp_path, record, here, Job(*listeners), known)
         )
         assert not (paper / "train.py.ran").exists()
         return [each.finding for each in proofs if each.finding.level != "ok"]
@@ -103,6 +103,10 @@ def test_a_failed_import_is_told_with_its_line_and_cause_and_logged_in_full(prov
 def test_an_import_that_needs_the_card_hides_no_other_fault(proved):
     found = proved("import triton\nfrom einops import old")
     assert [each.level for each in found] == ["unchecked", "error"]
+
+
+def test_a_line_that_the_plan_has_named_is_not_told_again(proved):
+    assert proved("from einops import old", known="net.py, line 1: It uses old.") == []
 
 
 def test_a_crash_is_put_down_to_its_import(proved):

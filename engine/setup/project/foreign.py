@@ -120,11 +120,15 @@ def _unpack(archive: Path, folder: Path, job: Job) -> None:
         unpacker.make_links()
 
 
+def does_without_kernels(folder: Path, project: Path) -> bool:
+    pages = (*files.children(project, "readme"), *files.children(project, "install"))
+    return is_switched_off(files.text(folder / "setup.py"), " ".join(map(files.text, pages)))
+
+
 def compiles(folder: Path, project: Path) -> str:
     """ "cuda", "c++" or blank, for a package that was not there to be read with the project."""
     setup = files.text(folder / "setup.py")
-    pages = (*files.children(project, "readme"), *files.children(project, "install"))
-    if is_switched_off(setup, " ".join(map(files.text, pages))):
+    if does_without_kernels(folder, project):
         return ""
     if "CUDAExtension" in setup and any(name.endswith(".cu") for name in sources.listed(folder)):
         return "cuda"

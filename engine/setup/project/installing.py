@@ -11,7 +11,7 @@ from engine.model.events import Job
 from engine.setup.project import folders
 from engine.setup.project.activation import program_of
 from engine.setup.project.foreign import Foreign
-from engine.setup.project.packages import Resolution
+from engine.setup.project.packages import Resolution, rivals_of
 from engine.setup.project.record import VENV, Ledger, Record, has_venv
 from engine.setup.project.variables import site_packages
 from engine.setup.project.wheels import Wheels
@@ -74,7 +74,12 @@ class Installer:
 
 
 def lacking(resolution: Resolution, record: Record) -> list[Wheel]:
-    return [w for name, w in resolution.wheels.items() if record.wheels.get(name) != w.file.name]
+    """Also one that loses its files with a rival that is removed."""
+    return [
+        wheel
+        for name, wheel in resolution.wheels.items()
+        if record.wheels.get(name) != wheel.file.name or rivals_of(name) & record.wheels.keys()
+    ]
 
 
 def making_way(work: Work, record: Record, resolution: Resolution) -> Record:
@@ -83,11 +88,13 @@ def making_way(work: Work, record: Record, resolution: Resolution) -> Record:
     kept = {
         n: file for n, file in record.wheels.items() if n in resolution.wheels.keys() - changing
     }
+    gone = record.wheels.keys() - resolution.wheels.keys()
+    gone |= {name for name in record.wheels if rivals_of(name) & gone}
     return work.pruned(
         replace(
             record,
             wheels=kept,
             archives={name: str(each.version) for name, each in resolution.archives.items()},
-            unwanted=(*record.unwanted, *(record.wheels.keys() - resolution.wheels.keys())),
+            unwanted=(*record.unwanted, *gone),
         )
     )

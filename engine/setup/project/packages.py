@@ -37,6 +37,12 @@ _UNSAID = RESOURCES / "project" / "unsaid.toml"
 _OF_THE_PROJECT = ("numpy", "pillow")
 # PyTorch and many a setup.py import the last without declaring it.
 _BUILDERS = ("pip", "setuptools", "wheel", "ninja", "packaging")
+# Each row unpacks into one folder, and a mixture of two releases does not import. The best first.
+_SAME_FILES = (
+    tuple(f"opencv{a}-python{b}" for a in ("-contrib", "") for b in ("", "-headless")),
+    ("onnxruntime-gpu", "onnxruntime"),
+    ("tensorboard", "tb-nightly"),
+)
 
 
 @dataclass
@@ -55,6 +61,10 @@ def own_day(project_day: str, framework: Framework, python: str) -> date | None:
         day = min(day, date.fromisoformat(framework.released) + _FRAMEWORK_OUTLIVED)
     has_wheels = date(2012 + int(python.split(".")[1]), 3, 1)  # 3.N comes in October of 2011 + N
     return None if day == date.max else max(day, has_wheels)
+
+
+def rivals_of(name: str) -> set[str]:
+    return {each for row in _SAME_FILES if name in row for each in row} - {name}
 
 
 class Packages:
@@ -84,6 +94,7 @@ class Packages:
         self._archives: dict[str, Wheel] = {}
         self._left_out: list[Requirement] = []
         self._barred: list[str] = []
+        self._replaced: dict[str, str] = {}  # by a package with the same files
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
     def resolve(
@@ -119,7 +130,7 @@ class Packages:
                     break
             else:
                 chosen = {**wheels, **self._archives}
-                if self._bar_other_cudas(wheels):
+                if self._bar_other_cudas(wheels) or self._drop_rivals(wheels):
                     continue
                 if self._keep_unsaid(chosen, lambda: self._attempt(provided, installed)):
                     continue
@@ -136,7 +147,7 @@ class Packages:
             [*(name + limit for name, limit in self._limits.items() if limit), *self._barred],
             installed,
             dates=self._dates(),
-            without=[*provided, *self._archives],
+            without=[*provided, *self._archives, *self._replaced],
         )
 
     def _bar_other_cudas(self, wheels: Iterable[str]) -> bool:
@@ -146,6 +157,21 @@ class Packages:
         others = sorted(name for name in every - {own} if name.startswith(_CUDNN) and own in every)
         self._barred += [f"{name}<0" for name in others]
         return bool(others)
+
+    def _drop_rivals(self, wheels: Mapping[str, Wheel]) -> bool:
+        """Whether there were any. The one that the project asks for stays, and the fuller one."""
+
+        def rank(name: str) -> tuple[bool, ...]:
+            is_fuller = "contrib" in name or name.endswith("-gpu")
+            is_asked = name in self._wanted and name != "tb-nightly"  # TensorFlow needs its own
+            return is_asked, is_fuller, bool(self._limits.get(name))
+
+        before = len(self._replaced)
+        for row in _SAME_FILES:
+            there = sorted((name for name in row if name in wheels), key=rank, reverse=True)
+            for name in there[1:]:
+                self._replaced[name] = there[0]
+        return len(self._replaced) > before
 
     def _keep_unsaid(self, chosen: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether a bound was broken. If it cannot hold, the releases that need it move on."""
@@ -304,6 +330,10 @@ class Packages:
             chosen = wheels.get(name) or self._archives.get(name)
             if chosen and chosen.version not in SpecifierSet(asked):
                 yield Departure(name, asked.removeprefix("=="), str(chosen.version), why)
+        for name, other in self._replaced.items():
+            if name in self._wanted and (limit := self._limits.get(name)):
+                why = _("The two would overwrite each other's files.")
+                yield Departure(name, limit.removeprefix("=="), other, why)
         for each in self._left_out:
             why = _("It cannot be installed here, and none of the project's code imports it.")
             if each.is_guess:

@@ -30,8 +30,9 @@ _MOST_FAULTS = 5
 
 
 def prove_environment(
-    project: Project, folder: Path, record: Record, machine: Machine, job: Job
+    project: Project, folder: Path, record: Record, machine: Machine, job: Job, known: str = ""
 ) -> Iterator[Proof]:
+    """A line that the messages in `known` name is not told again."""
     binaries = [path for built in record.built.values() for path in built.binaries]
     order = {
         "action": "imports",
@@ -54,6 +55,7 @@ def prove_environment(
     yield from failed
     told = {_exception_in(errors[name]) for name in project.imports if errors[name]}
     others = [each for each in errors["(faults)"] if _exception_in(each["error"]) not in told]
+    others = [each for each in others if _at((each["file"], each["line"]), "") not in known]
     faults = list(_about_uses(others, record, machine))
     yield from faults
     if not failed and not any(each.finding.level == "error" for each in faults):

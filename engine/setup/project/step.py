@@ -144,12 +144,15 @@ def prove(_component: Component, context: Context, job: Job) -> Iterator[Proof]:
         if project.submodules and record.filled:  # which the plan was made without
             whole = read_project(Path(record.directory))
             project = replace(project, imports=whole.imports, main_files=whole.main_files)
-        yield from prove_environment(project, folder, record, context.machine, job)
-        errors = (each for each in context.plan.warnings if each.level == "error")
-        # The imports have just been tried.
-        yield from (
-            Proof(e) for e in errors if e.component == "libraries" and e.problem != NOT_INSTALLED
-        )
+        errors = [
+            each
+            for each in context.plan.warnings
+            if (each.level, each.component) == ("error", "libraries")
+            and each.problem != NOT_INSTALLED  # the imports are tried
+        ]
+        known = " ".join(each.message for each in errors)
+        yield from prove_environment(project, folder, record, context.machine, job, known)
+        yield from map(Proof, errors)
 
 
 def downloads(_step: Step, context: Context, source: Source, job: Job) -> Iterator[Download]:

@@ -106,7 +106,8 @@ class Trees:
         stamp = digest(files.text(root / foreign.COMMIT), inside.relative_to(root), work.mender)
         if self._ledger.record.built.get(code.name, Built("")).stamp == stamp:
             return None
-        names = list(sources.listed(root))
+        is_plain = foreign.does_without_kernels(inside, work.directory)
+        names = [] if is_plain else list(sources.listed(root))
         if diff := self._shown(work.mender.diff(root, names, f"{code.name}/")):
             (root / _MENDS).write_text(diff, encoding="utf-8")
             sources.copy(root, names, root, work.mender.mended)
