@@ -203,3 +203,23 @@ def test_of_packages_with_the_same_files_only_the_projects_own_is_installed(publ
         Requirement(OPENCVS[0], "==4.1"), Requirement("opencv-contrib-python")
     )
     assert [each.chosen for each in found.departures] == ["opencv-contrib-python"]
+
+
+@pytest.mark.parametrize(
+    ("needs", "python", "is_guess", "gets"),
+    [
+        ("plain", "py3-none-any", False, "3.0"),
+        ("numpy>=1.22", "py3-none-any", False, "1.0"),
+        ("numpy", None, False, "3.0"),
+        ("numpy", None, True, "1.0"),
+    ],
+)
+def test_the_want_of_a_wheel_brings_no_release_of_years_before(
+    publish, needs, python, is_guess, gets
+):
+    publish("plain", "0.3", "2019-01-01", python=None)
+    publish("demo", "1.0", "2018-01-01")
+    for version, day in (("2.0", "2020-01-01"), ("3.0", "2021-05-01")):
+        publish("demo", version, day, python=python, requires=[needs])
+    chosen, found = resolved(Requirement("demo", is_guess=is_guess), Requirement("numpy", "==1.19"))
+    assert (chosen["demo"], found.departures) == (gets, [])

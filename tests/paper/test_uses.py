@@ -26,6 +26,7 @@ SITE = {
     "timm.py": "import wandb",
     "wandb.py": "raise TypeError('Descriptors cannot be created directly.\\nSee there')",
     "triton.py": "import einops.cuda",
+    "albumentations.py": "import os; os.environ['NO_ALBUMENTATIONS_UPDATE']",
     "cv2.py": "import os; os._exit(3)",
 }
 
@@ -79,6 +80,7 @@ def test_what_is_lacking_is_told_once_with_its_line(proved, code, level):
         "import einops\neinops.old = 1\neinops.old",
         "import einops\ndef f(einops): einops.old",
         "from parser import parse",
+        "import albumentations",
         "from __future__ import annotations\nimport einops\nindex: einops.Old",
         "import lib.inner.a, lib.inner",
         "from lib.b import A\ndef f(a: A[int], b: list[int] | None): c: int[int]",

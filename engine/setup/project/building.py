@@ -31,6 +31,8 @@ _MEMORY_PER_COMPILER = 4e9  # nvcc on PyTorch's headers; with less, the system k
 _COMPILER_ERROR = re.compile(r"[^\s/\\]+(?::[\d:]+|\(\d+\):) (?:fatal )?error\b.*")
 _EXCEPTION = re.compile(r"(?m)^ *\w+(?:Error|Exception): .*")
 _NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] ")
+# These packages use the network when they are imported, and a proof is to use none.
+_NO_CALLS_HOME = {"NO_ALBUMENTATIONS_UPDATE": "1", "GRADIO_ANALYTICS_ENABLED": "False"}
 _BOOTSTRAP = (
     "import sys; sys.path[0] = sys.argv[1]; import gpuready_probe as p; p.main(sys.argv[2])"
 )
@@ -98,7 +100,7 @@ class Builder:
             file = Path(name, "order.json")
             file.write_text(json.dumps(order), encoding="ascii")
             command = ("-B", "-c", _BOOTSTRAP, RESOURCES / "project", file)
-            finished = self._python(title, command, {}, Path(name))
+            finished = self._python(title, command, _NO_CALLS_HOME, Path(name))
             return files.json_object(file), finished
 
     def _python(

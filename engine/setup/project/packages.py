@@ -9,6 +9,8 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
+from typing import Any
 
 from packaging.requirements import Requirement as Release
 from packaging.specifiers import SpecifierSet
@@ -30,8 +32,10 @@ from engine.setup.python.resolver import Resolver, Unresolvable, Wheel
 _DAYS_LATER = (0, 180, 365, 730, 1460)
 _FRAMEWORK_SETTLED = timedelta(days=90)
 _FRAMEWORK_OUTLIVED = timedelta(days=365)
+_FAR_BEHIND = timedelta(days=365)
 _MOST_TRIES = 200
 _CUDNN = "nvidia-cudnn-cu"
+_NO_WHEELS = re.compile(r"[Ww]heels (?:are \w+ )?for `([^`]+)`")
 _UNSAID = RESOURCES / "project" / "unsaid.toml"
 # The framework takes any release of these, and the project's own code is apt to break on new ones.
 _OF_THE_PROJECT = ("numpy", "pillow")
@@ -94,6 +98,7 @@ class Packages:
         self._archives: dict[str, Wheel] = {}
         self._left_out: list[Requirement] = []
         self._barred: list[str] = []
+        self._compared: set[str] = set()  # with the releases of the project's time
         self._replaced: dict[str, str] = {}  # by a package with the same files
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
@@ -120,10 +125,10 @@ class Packages:
         locked = {name: (self._limits[name], why) for name in versions if self._limits.get(name)}
         self._limits |= versions
         self._fix_days(installed)
-        provided, failure = set(provided), None
+        attempt, failure = partial(self._attempt, set(provided), installed), None
         for _try in range(_MOST_TRIES):
             try:
-                wheels = self._attempt(provided, installed)
+                wheels = attempt()
             except Unresolvable as error:
                 failure = error
                 if not self._give_way(error.details.partition("cause:")[2]):
@@ -132,7 +137,7 @@ class Packages:
                 chosen = {**wheels, **self._archives}
                 if self._bar_other_cudas(wheels) or self._drop_rivals(wheels):
                     continue
-                if self._keep_unsaid(chosen, lambda: self._attempt(provided, installed)):
+                if self._catch_up(wheels, attempt) or self._keep_unsaid(chosen, attempt):
                     continue
                 self._asked = locked | self._asked
                 return Resolution(wheels, self._archives, list(self._departures(wheels)))
@@ -172,6 +177,44 @@ class Packages:
             for name in there[1:]:
                 self._replaced[name] = there[0]
         return len(self._replaced) > before
+
+    def _catch_up(self, wheels: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
+        """Whether anything changed. Rather than fail for want of one wheel, uv silently goes back
+        by years: gradio 1.2 in 2023, since later ones need ffmpy, which came only as source."""
+        if not self._day:
+            return False
+        long_before = self._day - _FAR_BEHIND
+        free = sorted((self._wanted.keys() & wheels) - self._fixed_days.keys() - self._compared)
+        if not (old := [n for n in free if (wheels[n].day or long_before) < long_before]):
+            return False
+        self._compared.update(old)
+        guesses = (f"--only-binary={n}" for n in old if self._wanted[n].is_guess)  # worth no build
+        asked = (name + self._limits.get(name, "") for name in old)
+        newest = self._resolver.newest(asked, f"--exclude-newer={long_before}", *guesses)
+        behind = (name for name in old if name in newest and newest[name] > wheels[name].version)
+        return sum(self._reach(name, newest[name], attempt) for name in behind) > 0
+
+    def _reach(self, name: str, version: Version, attempt: Callable[[], object]) -> bool:
+        """By later wheels and by source archives, but at the cost of no pin."""
+        state: list[dict[str, Any]] = [self._limits, self._later, self._archives, self._asked]
+        state.append(self._fixed_days)
+        before, limit = [dict(each) for each in state], self._limits.get(name, "")
+        self._limits[name] = f"{limit},>={version}".lstrip(",")
+        for _try in range(_MOST_TRIES):
+            try:
+                attempt()
+            except Unresolvable as error:
+                said, asked = error.details.partition("cause:")[2], len(self._asked)
+                gave_way = any(self._without_wheels(n, said) for n in _NO_WHEELS.findall(said))
+                if not gave_way or len(self._asked) > asked:
+                    break
+            else:
+                self._limits[name] = limit
+                return True
+        for now, then in zip(state, before, strict=True):
+            now.clear()
+            now.update(then)
+        return False
 
     def _keep_unsaid(self, chosen: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether a bound was broken. If it cannot hold, the releases that need it move on."""
@@ -238,7 +281,7 @@ class Packages:
         missing = [name for name in map("".join, absent) if name not in filtered]
         if missing:
             return self._leave_out(missing)
-        no_wheels = re.findall(r"[Ww]heels (?:are \w+ )?for `([^`]+)`", said)
+        no_wheels = _NO_WHEELS.findall(said)
         if any(self._without_wheels(name, said) for name in no_wheels):
             return True
         # No second framework of any time fits, so later releases of all that it needs won't help.

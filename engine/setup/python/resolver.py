@@ -40,6 +40,7 @@ class Wheel(Frozen):
     project: str
     version: Version
     file: Artifact
+    day: date | None = None  # of its upload
 
 
 class Unresolvable(NotOffered):
@@ -117,14 +118,24 @@ class Resolver:
 
     def source_archive(self, requirement: str, dates: Sequence[str]) -> Wheel | None:
         """Without its dependencies, uv runs none of it."""
+        for package in self._alone([requirement], ("--no-binary", ":all:", *dates)):
+            file = _artifact(package["sdist"], self._uv.folder)
+            return Wheel(package["name"], Version(package["version"]), file)
+        return None
+
+    def newest(self, requirements: Iterable[str], *options: str) -> dict[str, Version]:
+        """Each by itself, and also as source. Without its dependencies, uv runs none of it."""
+        return {
+            each["name"]: Version(each["version"]) for each in self._alone(requirements, options)
+        }
+
+    def _alone(self, requirements: Iterable[str], options: Sequence[str]) -> list[dict[str, Any]]:
         lock = self._uv.folder / "pylock.toml"
         lock.unlink(missing_ok=True)
-        (self._uv.folder / "one.txt").write_text(requirement, encoding="utf-8")
-        if not self._compile("one.txt", "--no-deps", "--no-binary", ":all:", *dates).ok:
-            return None
-        [package] = tomllib.loads(lock.read_text(encoding="utf-8"))["packages"]
-        file = _artifact(package["sdist"], self._uv.folder)
-        return Wheel(package["name"], Version(package["version"]), file)
+        (self._uv.folder / "alone.txt").write_text("\n".join(requirements), encoding="utf-8")
+        if not self._compile("alone.txt", "--no-deps", *options).ok:
+            return []
+        return list(tomllib.loads(lock.read_text(encoding="utf-8")).get("packages", ()))
 
     def install(self, wheels: Sequence[Wheel], python: Path, cache: Path, job: Job) -> None:
         """Straight from their addresses, through a cache that stays."""
@@ -266,7 +277,9 @@ def lock_text(packages: Iterable[tuple[str, Version, str]]) -> str:
 def _wheel(package: Mapping[str, Any], folder: Path) -> Wheel:
     """uv lists every wheel of the release that would run."""
     files = (_artifact(row, folder) for row in package["wheels"])
-    return Wheel(package["name"], Version(package["version"]), max(files, key=_specificity))
+    days = (row["upload-time"].date() for row in package["wheels"] if "upload-time" in row)
+    file = max(files, key=_specificity)
+    return Wheel(package["name"], Version(package["version"]), file, min(days, default=None))
 
 
 def _artifact(row: Mapping[str, Any], folder: Path) -> Artifact:
