@@ -206,20 +206,18 @@ def test_of_packages_with_the_same_files_only_the_projects_own_is_installed(publ
 
 
 @pytest.mark.parametrize(
-    ("needs", "python", "is_guess", "gets"),
+    ("needs", "python", "gets"),
     [
-        ("plain", "py3-none-any", False, "3.0"),
-        ("numpy>=1.22", "py3-none-any", False, "1.0"),
-        ("numpy", None, False, "3.0"),
-        ("numpy", None, True, "1.0"),
+        ("plain", "py3-none-any", "3.0"),
+        ("numpy>=1.22", "py3-none-any", "1.0"),
+        ("numpy", None, "3.0"),
     ],
 )
-def test_the_want_of_a_wheel_brings_no_release_of_years_before(
-    publish, needs, python, is_guess, gets
-):
+def test_the_want_of_a_wheel_brings_no_release_of_years_before(publish, needs, python, gets):
     publish("plain", "0.3", "2019-01-01", python=None)
     publish("demo", "1.0", "2018-01-01")
+    publish("demo", "4.0", "2022-01-01", requires=[needs])
     for version, day in (("2.0", "2020-01-01"), ("3.0", "2021-05-01")):
         publish("demo", version, day, python=python, requires=[needs])
-    chosen, found = resolved(Requirement("demo", is_guess=is_guess), Requirement("numpy", "==1.19"))
+    chosen, found = resolved(Requirement("demo"), Requirement("numpy", "==1.19"))
     assert (chosen["demo"], found.departures) == (gets, [])

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import zlib
+from datetime import date
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import pytest
 
 from engine import RESOURCES
 from engine.model.errors import BadInput
+from engine.model.events import Job
 from engine.setup.project import foreign, sources
-from engine.setup.project.git import Origin
+from engine.setup.project.git import Origin, fetch
 from engine.setup.project.mends import Mender
 from engine.targets.project.address import is_address
 
@@ -186,3 +188,31 @@ def test_kernels_behind_a_switch_are_built_only_if_it_is_on(tmp_path, setup, rea
 @pytest.mark.parametrize("code", [b"#define AT_CHECK TORCH_CHECK", b"#define TORCH_CHECK AT_CHECK"])
 def test_the_authors_own_stand_in_for_a_macro_stays(code):
     assert Mender("2.1.2", AMPERE).mended("compat.h", code) == code
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("ref", "year", "gets"),
+    [
+        ("", 2022, 2021),
+        ("main", 2022, 2021),
+        ("new", 2022, 2024),
+        ("", 2019, 2024),
+        ("", 2025, 2024),
+    ],
+)
+def test_a_branch_is_fetched_as_of_the_projects_time(tmp_path, ref, year, gets):
+    def run(*words, **variables):
+        who = ("-c", "user.name=t", "-c", "user.email=t@example.invalid")
+        subprocess.run(["git", "-C", theirs, *who, *words], check=True, env=os.environ | variables)
+
+    (theirs := tmp_path / "theirs").mkdir()
+    run("init", "-qb", "main")
+    run("config", "uploadpack.allowFilter", "true")
+    for each in (2020, 2021, 2024):
+        plant(theirs, year=str(each))
+        run("add", "-A")
+        run("commit", "-qm", "x", GIT_COMMITTER_DATE=f"{each}-06-01T00:00:00Z")
+    run("tag", "new")
+    fetch(Origin(theirs.as_uri(), ref), tmp_path / "ours", Job(), date(year, 1, 1))
+    assert (tmp_path / "ours/year").read_text() == str(gets)

@@ -83,7 +83,9 @@ def bring(foreign: Foreign, folder: Path, work: Work, source: Source, job: Job) 
     packed = packed_in(source, foreign, job)
     if foreign.origin and not packed:
         origin = _absolute(foreign.origin, work.directory)
-        commit = git.fetch(replace(origin, ref=locked or origin.ref), folder, job)
+        commit = git.fetch(
+            replace(origin, ref=locked or origin.ref), folder, job, work.day_of_branches
+        )
     else:
         archive = packed or foreign.archive
         assert archive

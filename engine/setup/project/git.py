@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from urllib.parse import parse_qs
 
@@ -57,8 +58,9 @@ def require_git() -> Path:
     )
 
 
-def fetch(origin: Origin, folder: Path, job: Job) -> str:
-    """Fills `folder` anew, with the submodules, and answers with the commit."""
+def fetch(origin: Origin, folder: Path, job: Job, day: date | None = None) -> str:
+    """Fills `folder` anew, with the submodules, and answers with the commit. A branch is taken as
+    it was on `day`, if it is that old."""
     job.emit(Progress(_("Downloading {name}").format(name=origin), 0, None))
     url, ref = _PUBLIC.sub(r"https://\1/", origin.url), origin.ref or "HEAD"
     disk.remove_tree(folder)
@@ -75,7 +77,9 @@ def fetch(origin: Origin, folder: Path, job: Job) -> str:
     must("init", "--quiet")
     must("remote", "add", "origin", "--", url)
     if _git("fetch", "--quiet", "--depth=1", "origin", "--", ref, job=job, cwd=folder).ok:
-        must("checkout", "--quiet", "FETCH_HEAD")
+        is_branch = ref == "HEAD" or "\tbranch '" in files.text(folder / ".git/FETCH_HEAD")
+        earlier = _last_before(day, ref, folder, job) if day and is_branch else ""
+        must("checkout", "--quiet", earlier or "FETCH_HEAD")
     else:  # a short hash, or a server that gives out only whole branches
         must("fetch", "--quiet", "--tags", "origin")
         asked = ("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -90,6 +94,23 @@ def fetch(origin: Origin, folder: Path, job: Job) -> str:
         disk.remove_tree(folder / ".git/modules")  # or they would stay shallow
         must(*submodules)
     return must("rev-parse", "HEAD")
+
+
+def _last_before(day: date, ref: str, folder: Path, job: Job) -> str:
+    def found() -> str:
+        words = ("rev-list", "-1", "--first-parent", f"--before={day} 23:59:59 +0000", "FETCH_HEAD")
+        return "".join(
+            re.findall(r"(?m)^[0-9a-f]{40,64}$", _git(*words, job=job, cwd=folder).output)
+        )
+
+    if commit := found():
+        return commit
+    for options in (("--filter=blob:none",), ()):  # the files of all history may be gigabytes
+        words = ("fetch", "--quiet", "--unshallow", *options, "origin", "--", ref)
+        if _git(*words, job=job, cwd=folder).ok:
+            return found()
+    _git("fetch", "--quiet", "--depth=1", "origin", "--", ref, job=job, cwd=folder)  # FETCH_HEAD
+    return ""
 
 
 def _git(*words: str | Path, job: Job, cwd: Path | None = None) -> processes.Finished:

@@ -188,9 +188,8 @@ class Packages:
         if not (old := [n for n in free if (wheels[n].day or long_before) < long_before]):
             return False
         self._compared.update(old)
-        guesses = (f"--only-binary={n}" for n in old if self._wanted[n].is_guess)  # worth no build
         asked = (name + self._limits.get(name, "") for name in old)
-        newest = self._resolver.newest(asked, f"--exclude-newer={long_before}", *guesses)
+        newest = self._resolver.newest(asked, f"--exclude-newer={long_before}")
         behind = (name for name in old if name in newest and newest[name] > wheels[name].version)
         return sum(self._reach(name, newest[name], attempt) for name in behind) > 0
 
@@ -308,9 +307,9 @@ class Packages:
 
     def _without_wheels(self, name: str, said: str) -> bool:
         wanted = SpecifierSet(self._wanted_of(name, said))
-        for_system, usable = self._releases(name)
-        if any(each in wanted for each in usable):
-            return self._postpone([name])
+        for_system, usable, is_pure = self._releases(name)
+        if later := [each for each in usable if each in wanted]:
+            return (is_pure and self._of_its_time(name, said, later)) or self._postpone([name])
         if not any(each in wanted for each in for_system) or not usable:
             return self._from_source(name, said)
         if not (limit := self._limits.get(name)) or any(v in SpecifierSet(limit) for v in usable):
@@ -321,18 +320,31 @@ class Packages:
         self._change(name, f"=={nearest}", why)
         return True
 
-    def _releases(self, name: str) -> tuple[set[Version], set[Version]]:
-        """Those with a wheel for this system, and of them those for this Python."""
-        for_system, usable = set(), set()
+    def _of_its_time(self, name: str, said: str, with_wheels: Iterable[Version]) -> bool:
+        """As source, where only another major version has a wheel: moviepy 1 and 2."""
+        if name in self._later or not (day := self._day_of(name)):
+            return False
+        wanted = name + self._wanted_of(name, said)
+        own = self._resolver.source_archive(wanted, [f"--exclude-newer={day}"])
+        if not own or any(v >= own.version and v.major == own.version.major for v in with_wheels):
+            return False
+        self._archives[name] = own
+        return True
+
+    def _releases(self, name: str) -> tuple[set[Version], set[Version], bool]:
+        """Those with a wheel for this system, of them those for this Python, and whether all are
+        plain Python, which is built in a moment."""
+        for_system, usable, is_pure = set(), set(), True
         for file in self._repositories.wheels(name, self._job):
             with contextlib.suppress(InvalidWheelFilename):
                 project, version, _build, tags = parse_wheel_filename(file.name)
                 here = [tag for tag in tags if runs_on(tag.platform, self._system)]
                 if project == name and here and not version.is_prerelease:
                     for_system.add(version)
+                    is_pure &= here[0].platform == "any"
                     if any((tag.interpreter, tag.abi) in self._abis for tag in here):
                         usable.add(version)
-        return for_system, usable
+        return for_system, usable, is_pure
 
     def _wanted_of(self, name: str, said: str) -> str:
         clause = r"(?:[<>=!~]=?[\w.*+!]*[\w*],?)+"

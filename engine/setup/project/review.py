@@ -1,5 +1,6 @@
 """The sentences that a user agrees to before a project's environment is made or changed."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -63,6 +64,10 @@ def _of_packages(work: Work, record: Record, resolution: Resolution | None) -> I
             yield _("Build these from source, and install what they need:") + "".join(built)
 
 
+def _may_move(code: Foreign) -> bool:
+    return bool(code.origin and not re.fullmatch(r"[0-9a-f]{7,}|v?\d[\d.]*", code.origin.ref))
+
+
 def _of_source(work: Work, record: Record, fetched: list[Foreign]) -> Iterator[str]:
     empty = {each.folder for each in work.submodules if not work.is_installed(each)}
     for each in fetched:
@@ -73,6 +78,10 @@ def _of_source(work: Work, record: Record, fetched: list[Foreign]) -> Iterator[s
                 "of the project, and install what it needs."
             )
         yield text.format(name=each.name, address=each.address)
+    if (day := work.day_of_branches) and not work.lock and any(map(_may_move, fetched)):
+        yield _("Where no tag or commit is named, take that code as it was on {day}.").format(
+            day=day
+        )
     for package in (stale := work.stale(record)):
         text = _(
             "Build {name} in a copy, and install it. Its Python code stays live in your folder."

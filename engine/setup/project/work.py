@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -22,8 +23,10 @@ from engine.setup.project import sources
 from engine.setup.project.folders import can_start
 from engine.setup.project.lock import Lock, read_lock
 from engine.setup.project.mends import Mender
+from engine.setup.project.packages import own_day
 from engine.setup.project.record import Record, digest
 
+_FRAMEWORK_KNOWN = timedelta(days=180)
 _NO_COMPILE, _KERAS_2 = "TORCHDYNAMO_DISABLE", "TF_USE_LEGACY_KERAS"
 
 
@@ -85,6 +88,16 @@ class Work:
     @cached_property
     def lock(self) -> Lock | None:
         return read_lock(path) if (path := self.plan.workload.lock) else None
+
+    @property
+    def day_of_branches(self) -> date | None:
+        """The project's own time, but late enough for others' code to know the framework."""
+        if not (
+            self.project.date and (day := own_day(self.project.date, self.framework, self.python))
+        ):
+            return None
+        released = self.framework.released
+        return max(day, date.fromisoformat(released) + _FRAMEWORK_KNOWN) if released else day
 
     @cached_property
     def mender(self) -> Mender:
