@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from engine.fetch.sources import open_source
 from engine.model.events import Job
@@ -17,7 +18,7 @@ from engine.setup.project.installing import lacking
 from engine.setup.project.packages import Packages, own_day
 from engine.setup.project.record import Record
 from engine.setup.python.repositories import Repositories
-from engine.setup.python.resolver import Resolver, Unresolvable
+from engine.setup.python.resolver import Resolver, Unresolvable, Wheel
 from engine.setup.python.uv import unpacked_uv, uv_wheel
 from engine.survey.system import operating_system
 from tests.support.systems import not_on_windows
@@ -52,14 +53,14 @@ def publish(index):  # noqa: F811
     return add
 
 
-def resolved(*requirements, day=date(2021, 6, 1), versions=None):
+def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=()):
     job, system = Job(), operating_system()
     repositories = Repositories(Indexes(), "", open_source("wheels"))
     with unpacked_uv(uv_wheel(system, repositories, job), job) as uv:
         options = ("--python", sys.executable, "--python-version", "3.9")
         resolver = Resolver(uv, repositories, TORCH, options, job)
         packages = Packages(resolver, repositories, TORCH, (system, "3.9"), day, job)
-        found = packages.resolve(requirements, (), versions or {}, {})
+        found = packages.resolve(requirements, (), versions or {}, {}, archives)
     chosen = {name: str(each.version) for name, each in (found.wheels | found.archives).items()}
     return chosen, found
 
@@ -144,6 +145,13 @@ def test_what_comes_only_as_source_is_set_aside_unrun(publish):
     for version in ("4.8", "4.9"):
         publish("parser", version, "2020-01-01", python=None)  # empty, so that running it fails
     assert resolved(Requirement("config"))[1].archives["parser"].file.name == "parser-4.8.tar.gz"
+
+
+def test_a_known_source_archive_is_not_sought_again_unless_a_pin_rules_it_out(publish):
+    publish("parser", "4.8", "2020-01-01", python=None)
+    known = [Wheel("parser", Version("4.7"), None)]
+    assert resolved(Requirement("parser"), archives=known)[0]["parser"] == "4.7"
+    assert resolved(Requirement("parser", ">4.7"), archives=known)[0]["parser"] == "4.8"
 
 
 def test_a_wheel_that_left_the_cache_costs_no_others_download(publish, tmp_path):

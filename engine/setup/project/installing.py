@@ -23,7 +23,11 @@ class Installer:
     def __init__(self, work: Work, ledger: Ledger, source: Source, job: Job) -> None:
         self._work, self._ledger, self._source, self._job = work, ledger, source, job
         self._wheels, self._folder = Wheels(work, source), folders.reachable(ledger.folder)
-        self.archives: list[Foreign] = []  # of the last resolution
+        self._archives: list[Wheel] = []  # of the last resolution
+
+    @property
+    def archives(self) -> list[Foreign]:
+        return [Foreign(each.project, archive=each.file) for each in self._archives]
 
     def make_environment(self, journal: Journal) -> None:
         base = self._base_python(journal)
@@ -51,7 +55,7 @@ class Installer:
     def install(self, resolution: Resolution | None) -> None:
         """`resolution` is the one that the user was shown, if it still holds."""
         work, ledger, job = self._work, self._ledger, self._job
-        resolution = resolution or self._wheels.resolve(ledger.record, job)
+        resolution = resolution or self._wheels.resolve(ledger.record, job, self._archives)
         stamp, new = work.requirements_stamp(ledger.record), lacking(resolution, ledger.record)
         ledger.record = making_way(work, ledger.record, resolution)
         ledger.save(requirements="")
@@ -61,7 +65,7 @@ class Installer:
             self._wheels.install(new, program_of(ledger.folder), cache, uv, job)
         wheels = {name: each.file.name for name, each in resolution.wheels.items()}
         ledger.save(requirements=stamp, wheels=wheels)
-        self.archives = [Foreign(name, archive=w.file) for name, w in resolution.archives.items()]
+        self._archives = list(resolution.archives.values())
 
     def remove_unwanted(self) -> None:
         ledger = self._ledger

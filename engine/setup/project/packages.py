@@ -108,7 +108,9 @@ class Packages:
         provided: Iterable[str],
         versions: Mapping[str, str],
         installed: Mapping[str, Version],
+        archives: Iterable[Wheel] = (),
     ) -> Resolution:
+        """`archives` are known to be needed, which saves uv two runs for each."""
         self._wanted = {name: Requirement(name) for name in _BUILDERS}
         for each in requirements:
             known = self._wanted.get(each.name, each)
@@ -125,6 +127,11 @@ class Packages:
         locked = {name: (self._limits[name], why) for name in versions if self._limits.get(name)}
         self._limits |= versions
         self._fix_days(installed)
+        self._archives = {
+            each.project: each
+            for each in archives
+            if each.version in SpecifierSet(self._limits.get(each.project, ""), prereleases=True)
+        }
         attempt, failure = partial(self._attempt, set(provided), installed), None
         for _try in range(_MOST_TRIES):
             try:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class Wheels:
         with unpacked_uv(uv_wheel(operating_system(), self.repositories, job), job) as uv:
             yield uv
 
-    def resolve(self, record: Record, job: Job) -> Resolution:
+    def resolve(self, record: Record, job: Job, known: Iterable[Wheel] = ()) -> Resolution:
         """It runs no package's code, and so may come before the user agrees."""
         work, system = self._work, self._work.system
         wanted = work.requirements(record)
@@ -62,7 +62,7 @@ class Wheels:
             packages = Packages(resolver, self.repositories, work.framework, place, day, job)
             from_index = [each for each in wanted if each.name not in provided]
             try:
-                found = packages.resolve(from_index, provided, work.versions, installed)
+                found = packages.resolve(from_index, provided, work.versions, installed, known)
             except Unresolvable as failure:
                 raise _blamed(failure, work.project) from None
         every = WheelSet.of(
