@@ -225,3 +225,21 @@ def test_a_repository_that_is_gone_stops_setup_before_the_wheels(gpuready, paper
     order = ("--dir", paper, "--gpu-from", tmp_path / "card.json", "--source", "wheels", "--yes")
     assert "could not be fetched" in gpuready("setup", *order).stderr
     assert not any(home.glob("gpuready/stacks/projects/*/venv"))
+
+
+def test_a_setup_py_inside_its_own_package_is_run_from_above(gpuready, paper, tmp_path):
+    (paper / ".gitmodules").unlink()
+    setup = "import setuptools\nopen('./lib/version.py', 'w').write('V = 7')\n"
+    texts = {
+        "README.md": "```\npython lib/setup.py develop\n```",
+        "requirements.txt": "torch==2.1.2",
+        "train.py": "import torch, lib\nprint(lib.V)",
+        "lib/__init__.py": "from .version import V",
+        "lib/setup.py": setup + "setuptools.setup(name='lib', packages=['lib'])",
+    }
+    plant(paper, **texts)
+    order = ("--dir", paper, "--gpu-from", tmp_path / "card.json", "--source", "wheels", "--yes")
+    made = gpuready("setup", *order)
+    assert made.returncode == 0, made.stdout + made.stderr
+    assert gpuready("run", "--dir", paper, "--", "python", paper / "train.py").stdout == "7\n"
+    assert not (paper / "setup.py").exists()

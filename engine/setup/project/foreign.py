@@ -122,8 +122,11 @@ def _unpack(archive: Path, folder: Path, job: Job) -> None:
         unpacker.make_links()
 
 
-def does_without_kernels(folder: Path, project: Path) -> bool:
-    pages = (*files.children(project, "readme"), *files.children(project, "install"))
+def does_without_kernels(folder: Path, *own: Path) -> bool:
+    """`own` are the folders whose instructions count."""
+    pages = (
+        p for each in own for name in ("readme", "install") for p in files.children(each, name)
+    )
     return is_switched_off(files.text(folder / "setup.py"), " ".join(map(files.text, pages)))
 
 

@@ -10,7 +10,7 @@ _GETTERS = ("os.getenv", "os.environ.get", "getenv", "environ.get")
 
 
 def is_switched_off(script: str, instructions: str) -> bool:
-    """A variable that `instructions` names may be set. All others have their defaults."""
+    """A variable or option that `instructions` names may be set. All others have their defaults."""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         tree = ast.parse(script)
         everywhere = any(_COMPILING.fullmatch(_name(node)) for node in ast.walk(tree))
@@ -59,6 +59,8 @@ class _Run:
 
     def _holds(self, test: ast.expr) -> bool | None:
         match self._values.get(_name(test), test):
+            case ast.Compare(ast.Constant(str(flag)), [ast.In()], [ast.Attribute(_, "argv")]):
+                return None if flag in self._instructions or flag[:2] != "--" else False
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as sign], [ast.Constant(wanted)]):
                 match self._values.get(_name(left), left):
                     case ast.Call(getter, [ast.Constant(str(variable)), *default], []) if (

@@ -79,6 +79,16 @@ def compiled_stamp(project: Project, root: Path) -> int:
     return stamp(root, listed(root), ".", ()) if compiles else 0
 
 
+def run_from(folder: Path) -> Path:
+    """The folder above, for a setup.py inside its own package: `python basicsr/setup.py`."""
+    names_itself = re.search(
+        rf"""["'](\./)?{re.escape(folder.name)}/""", files.text(folder / "setup.py")
+    )
+    is_inside = files.exists(folder / "__init__.py") and not files.exists(folder / folder.name)
+    is_free = not files.exists(folder.parent / "setup.py")
+    return folder.parent if names_itself and is_inside and is_free else folder
+
+
 def homes_in(folder: Path) -> list[Path]:
     """Where a package's folder may hold its top-level modules."""
     return [folder / each for each in ("", "src", "python", "lib")]

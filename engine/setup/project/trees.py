@@ -10,6 +10,7 @@ from engine.host import disk, files
 from engine.journal.transaction import Journal
 from engine.model.errors import Failure
 from engine.model.events import Job, LogLine
+from engine.model.project import Package
 from engine.project.reading import read_project
 from engine.setup.project import folders, foreign, sources
 from engine.setup.project.building import Tree
@@ -18,6 +19,10 @@ from engine.setup.project.record import DIFF, SOURCES, Built, Ledger, digest
 from engine.setup.project.work import Work
 
 _MENDS = "gpuready-mends"  # in a fetched tree, which is mended where it lies
+_FROM_ABOVE = """import runpy, sys
+sys.path.insert(0, {name!a})
+runpy.run_path({name!a} + "/setup.py", run_name="__main__")
+"""
 
 
 class Trees:
@@ -72,11 +77,7 @@ class Trees:
         with_url = (each for each in work.requirements(record) if each.url)
         fetched = (*archives, *map(foreign.of_requirement, with_url))
         trees = [tree for each in fetched if (tree := self._unbuilt(each, work))]
-        for each in (each for each in work.stale(record) if each.kind == "setup"):
-            copy, title = self._copy / each.folder, record.name if each.folder == "." else ""
-            compiles = foreign.compiles(copy, work.directory) if each.is_presumed else each.compiles
-            own = work.directory / each.folder
-            trees.append(Tree(each.folder, copy, work.stamp(each), compiles, title, own))
+        trees += (self._own(each, work) for each in work.stale(record) if each.kind == "setup")
         needs = {tree.key: tuple(foreign.build_requirements(tree.source)) for tree in trees}
         self._ledger.save(builders=record.builders | needs)
         return trees
@@ -92,6 +93,19 @@ class Trees:
         disk.remove_file(path := self._ledger.folder / DIFF)
         if diff := "\n".join(filter(None, (*self._diffs, *theirs))):
             path.write_text(diff + "\n", encoding="utf-8")
+
+    def _own(self, package: Package, work: Work) -> Tree:
+        copy, own = self._copy / package.folder, work.directory / package.folder
+        title = self._ledger.record.name if package.folder == "." else ""
+        compiles: str = package.compiles
+        if package.is_presumed:
+            compiles = foreign.compiles(copy, work.directory)
+        elif foreign.does_without_kernels(copy, work.directory, own):
+            compiles = ""
+        if package.folder != "." and sources.run_from(own) != own:
+            (copy.parent / "setup.py").write_text(_FROM_ABOVE.format(name=copy.name), "ascii")
+            copy, own = copy.parent, own.parent
+        return Tree(package.folder, copy, work.stamp(package), compiles, title, own)
 
     def _bring(self, code: Foreign, work: Work) -> Path:
         folder = self._folder / digest(code.address)[:8]

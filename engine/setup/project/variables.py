@@ -13,7 +13,7 @@ from engine.model.versions import major, numbers
 from engine.setup.project import cuda_libraries
 from engine.setup.project.folders import python_folder
 from engine.setup.project.record import EXTENSIONS, LINKS, VENV, Record, python_in
-from engine.setup.project.sources import NATIVE, homes_in
+from engine.setup.project.sources import NATIVE, homes_in, run_from
 from engine.setup.project.work import Work
 from engine.toolchain.environment import compiler_environment
 
@@ -154,7 +154,8 @@ def _homes(work: Work, record: Record) -> Iterable[tuple[str, str]]:
     """For each module that was installed from the project's folder, where it lies there."""
     for package in work.project.packages:
         built = record.built.get(package.folder) if package.kind == "setup" else None
-        homes = homes_in(work.directory / package.folder)
+        folder = work.directory / package.folder
+        homes = homes_in(folder if package.folder == "." else run_from(folder))
         for module in built.modules if built else ():
             own = (each / name for each in homes for name in (module, f"{module}.py"))
             if found := files.first(own):
