@@ -76,10 +76,9 @@ def _widened(order: Order, failure: Failure | None) -> Order | None:
     project = order.workload.project
     if not (isinstance(failure, LateNeed) and project) or order.only:
         return None
-    if failure.need in project.needs:  # a new plan would be the same
+    if failure.project.needs == project.needs:  # a new plan would be the same
         return None
-    project = replace(project, needs=(*project.needs, failure.need))
-    return replace(order, workload=replace(order.workload, project=project))
+    return replace(order, workload=replace(order.workload, project=failure.project))
 
 
 def _planned_anew(order: Order, outcome: Outcome, job: Job) -> Proposal:

@@ -13,7 +13,7 @@ from engine.model.events import Job
 from engine.model.frozen import Frozen
 from engine.model.machine import Machine
 from engine.model.plan import Plan, Stack, Step
-from engine.model.project import Need
+from engine.model.project import Project
 from engine.model.results import Component, Proof
 
 
@@ -51,7 +51,7 @@ class Manual(Frozen):
 class LateNeed(Failure):
     """Raised by `perform` when code that it fetched needs what the plan lacks."""
 
-    need: Need
+    project: Project  # as it is now known, with that need
 
 
 class RestartNeeded(Failure):

@@ -24,7 +24,7 @@ def test_setup_asks_once_more_with_a_plan_that_has_it(home, monkeypatch, helps, 
         def perform(_journal, _job):
             if not (helps and planned.stack.toolkit):
                 late = LateNeed("ops needs a compiler.")
-                late.need = Need(NVCC, "", "record", 0)
+                late.project = replace(order.workload.project, needs=(Need(NVCC, "", "record", 0),))
                 raise late
 
         return Proposal(order, planned, (PreparedStep("libraries", perform=perform),))

@@ -81,6 +81,13 @@ def test_a_pin_without_a_wheel_for_this_python_moves_to_the_nearest_with_one(pub
     assert (departure.what, departure.asked, departure.chosen) == ("scipy", "1.0", "1.1")
 
 
+def test_a_pin_that_was_never_published_moves_to_the_nearest(publish):
+    for version in ("3.13", "3.14.3", "4.0"):
+        publish("cmake", version, "2020-01-01")
+    [departure] = resolved(Requirement("cmake", "==3.14.0"))[1].departures
+    assert departure.chosen == "3.14.3" and "no such release" in departure.text
+
+
 def test_of_two_pins_that_clash_one_gives_way_by_as_little_time_as_it_can(publish):
     publish("scipy", "1.9", "2022-07-01", requires=["numpy>=1.22"])
     chosen, found = resolved(Requirement("numpy", "==1.19"), Requirement("scipy", "==1.9"))

@@ -114,7 +114,11 @@ class Making:
         message = _("{name} turned out to need a compiler that the plan did not have.")
         name = self._ledger.record.name if key == "." else key
         late = LateNeed(message.format(name=name), fix=_("Start the setup again, for a new plan."))
-        late.need = Need(NVCC if kind == "cuda" else COMPILER, "", RECORD, 0)
+        need, project = (
+            Need(NVCC if kind == "cuda" else COMPILER, "", RECORD, 0),
+            self._work.project,
+        )
+        late.project = replace(project, needs=tuple(dict.fromkeys((*project.needs, need))))
         return late
 
     def _builder(self) -> Builder:

@@ -287,6 +287,8 @@ class Packages:
         missing = [name for name in map("".join, absent) if name not in filtered]
         if missing:
             return self._leave_out(missing)
+        if any(map(self._to_nearest, re.findall(r"there is no version of ([\w-]+)==", said))):
+            return True
         no_wheels = _NO_WHEELS.findall(said)
         if any(self._without_wheels(name, said) for name in no_wheels):
             return True
@@ -326,6 +328,16 @@ class Packages:
         why = _("It has no wheel for Python {python}.").format(python=self._python)
         self._change(name, f"=={nearest}", why)
         return True
+
+    def _to_nearest(self, name: str) -> bool:
+        """For a pin that PyPI never had, as conda's cmake 3.14.0."""
+        pin = re.fullmatch(r"==([\d.]*\d)", self._limits.get(name, ""))
+        usable = self._releases(name)[1] if pin else set()
+        if not pin or Version(pin[1]) in usable:
+            return False
+        if nearest := min((each for each in usable if each > Version(pin[1])), default=None):
+            self._change(name, f"=={nearest}", _("The source has no such release."))
+        return bool(nearest)
 
     def _of_its_time(self, name: str, said: str, with_wheels: Iterable[Version]) -> bool:
         """As source, where only another major version has a wheel: moviepy 1 and 2."""

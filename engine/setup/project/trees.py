@@ -153,7 +153,7 @@ def _put_into_project(fetched: Path, empty: Path, journal: Journal) -> None:
 def _read_again(work: Work) -> Work:
     """For what the new code imports and builds. The framework and the Python stay as planned."""
     now = read_project(work.directory)
-    parts = ("requirements", "constraints", "packages", "submodules")
+    parts = ("requirements", "constraints", "packages", "submodules", "imports", "main_files")
     project = replace(work.project, **{name: getattr(now, name) for name in parts})
     workload = replace(work.plan.workload, project=project)
     return replace(work, plan=replace(work.plan, workload=workload))
