@@ -11,6 +11,7 @@ import pytest
 from packaging.version import Version
 
 from engine.fetch.sources import open_source
+from engine.journal.changes.folders import drop_unused_wheels
 from engine.model.events import Job
 from engine.model.plan import Framework, Indexes
 from engine.model.project import Requirement
@@ -174,6 +175,23 @@ def test_a_wheel_that_left_the_cache_costs_no_others_download(publish, tmp_path)
             )
             shutil.rmtree(next(cache.glob("archive-*/*/sympy-*")).parent)
     assert Path.samefile(*tmp_path.glob("*/lib/*/site-packages/torch-*/METADATA"))
+
+
+def test_a_wheel_from_a_folder_is_installed_again_after_its_environment_went(
+    publish, tmp_path, monkeypatch
+):
+    job, system, cache = Job(), operating_system(), tmp_path / "cache"
+    make_wheel(tmp_path / "local", "demo", "1.0")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "local"))
+    wheel = resolved(Requirement("demo"), day=None)[1].wheels["demo"]
+    repositories = Repositories(Indexes(), "", open_source("wheels"))
+    with unpacked_uv(uv_wheel(system, repositories, job), job) as uv:
+        for name in ("first", "second"):
+            uv.run("venv", "--no-project", "--python", sys.executable, tmp_path / name, job=job)
+            resolver = Resolver(uv, repositories, TORCH, (), job)
+            resolver.install([wheel], tmp_path / name / "bin/python", cache, job)
+            shutil.rmtree(tmp_path / name)
+            drop_unused_wheels(cache)
 
 
 def test_locked_versions_outrank_any_date(publish):

@@ -183,6 +183,11 @@ def drop_unused_wheels(cache: Path) -> None:
         for wheel in files.children(archive):
             if all(file.stat().st_nlink == 1 for file in wheel.glob("*.dist-info/METADATA")):
                 disk.remove_tree(wheel)
+    # uv trusts its note of a wheel from a local folder, and fails where the files are gone.
+    kept = [os.fsencode(each.name) for each in cache.glob("archive-*/*")]
+    for note in cache.glob("wheels-*/**/*.rev"):
+        if not any(map(files.data(note).__contains__, kept)):
+            disk.remove_file(note)
 
 
 def volume_of(path: Path) -> str | None:
