@@ -65,6 +65,8 @@ BY_MAKE = {
 BADGE = "https://img.shields.io/badge/"
 COG = 'build:\n  python_version: "3.7"\n  python_packages:\n    - "torch==1.9.0"'
 ON_CARD = "torch.set_default_tensor_type('torch.cuda.FloatTensor')\nDataLoader(a, shuffle=True{})"
+OLD_PYTHON = {"environment.yml": "dependencies:\n- python=3.9"}
+UNION = "def scale(\n    std: float | None = None,\n): ..."
 FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
 
 
@@ -159,6 +161,7 @@ def errors(plan):
         ("torch==1.4.0", ON_CARD.format(""), RTX_3090, []),
         ("torch==1.4.0", ON_CARD.format(""), RTX_5090, OUTDATED),
         ("torch==1.4.0", ON_CARD.format(", generator=g"), RTX_5090, []),
+        ("torch==2.4.1", {"predict.py": "from cog import Path", "show.py": ""}, RTX_3090, []),
         ("torch==1.4.0", LOGGER, RTX_3090, []),
         ("torch==1.4.0", LOGGER, RTX_5090, OUTDATED),
         ("torch==1.9.0", BY_MAKE, RTX_3090, SCRIPT),
@@ -301,6 +304,13 @@ def test_bitsandbytes_has_a_library_for_the_cuda(tmp_path, listed, card, gets):
             {"README.md": f"![]({BADGE}python-v3.7.4-red) ![]({BADGE}PyTorch-1.8.1-red)"},
             "3.7",
             "1.8.1",
+        ),
+        ("torch==2.0.1", OLD_PYTHON | {"train.py": UNION}, "3.10", "2.0.1"),
+        (
+            "torch==2.0.1",
+            OLD_PYTHON | {"train.py": f"from __future__ import annotations\n{UNION}"},
+            "3.9",
+            "2.0.1",
         ),
         ("torch", {"cog.yaml": COG}, "3.7", "1.9.0"),
     ],

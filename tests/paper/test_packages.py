@@ -15,13 +15,15 @@ from engine.journal.changes.folders import drop_unused_wheels
 from engine.model.events import Job
 from engine.model.plan import Framework, Indexes
 from engine.model.project import Requirement
+from engine.setup.project.days import own_day
 from engine.setup.project.installing import lacking
-from engine.setup.project.packages import Packages, own_day
+from engine.setup.project.packages import Packages
 from engine.setup.project.record import Record
 from engine.setup.python.repositories import Repositories
-from engine.setup.python.resolver import Resolver, Unresolvable, Wheel
+from engine.setup.python.resolver import Resolver, Unresolvable, Wheel, platform_of
 from engine.setup.python.uv import unpacked_uv, uv_wheel
 from engine.survey.system import operating_system
+from tests.support.machines import WINDOWS
 from tests.support.systems import not_on_windows
 from tests.support.wheels import index, make_wheel  # noqa: F401
 
@@ -54,11 +56,12 @@ def publish(index):  # noqa: F811
     return add
 
 
-def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=()):
+def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=(), there=None):
     job, system = Job(), operating_system()
     repositories = Repositories(Indexes(), "", open_source("wheels"))
     with unpacked_uv(uv_wheel(system, repositories, job), job) as uv:
         options = ("--python", sys.executable, "--python-version", "3.9")
+        options += ("--python-platform", platform_of(system := there or system))
         resolver = Resolver(uv, repositories, TORCH, options, job)
         packages = Packages(resolver, repositories, TORCH, (system, "3.9"), day, job)
         found = packages.resolve(requirements, (), versions or {}, {}, archives)
@@ -96,6 +99,15 @@ def test_of_two_pins_that_clash_one_gives_way_by_as_little_time_as_it_can(publis
         "1.9",
         [("numpy", "1.22")],
     )
+
+
+def test_a_pin_that_gives_way_takes_the_nearest_release_that_fits(publish):
+    publish("kornia", "0.5", "2021-01-01", requires=["torch<2"])
+    publish("kornia", "0.6", "2021-02-01", requires=["torch<2"])
+    for version in ("0.7", "0.8", "0.9"):
+        publish("kornia", version, "2021-03-01", requires=["torch"])
+    [departure] = resolved(Requirement("kornia", "==0.5"))[1].departures
+    assert (departure.asked, departure.chosen) == ("0.5", "0.7")
 
 
 @pytest.mark.parametrize(
@@ -254,3 +266,12 @@ def test_the_want_of_a_wheel_brings_no_release_of_years_before(publish, needs, p
         publish("demo", version, day, python=python, requires=[needs])
     chosen, found = resolved(Requirement("demo"), Requirement("numpy", "==1.19"))
     assert (chosen["demo"], found.departures) == (gets, [])
+
+
+def test_on_windows_a_pin_without_a_wheel_moves_to_the_first_with_one(publish):
+    publish("shapes", "1.6", "2018-01-01", python=None)
+    for version in ("1.7", "1.8"):
+        publish("shapes", version, "2020-01-01", python="cp39-cp39-win_amd64")
+    assert list(resolved(Requirement("shapes", "==1.6"))[1].archives) == ["shapes"]
+    chosen, found = resolved(Requirement("shapes", "==1.6"), there=WINDOWS)
+    assert (chosen["shapes"], found.archives, len(found.departures)) == ("1.7", {}, 1)

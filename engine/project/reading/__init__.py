@@ -79,6 +79,7 @@ def read_project(folder: Path) -> Project:
     }
     date = git.date() or _date_of_files(tree)
     texts = {file: tree.code(file) for file in imports.main}
+    inference.infer_python(claims, texts)
     inference.infer_geometric(claims, imports, date)
     demands.infer_bounds(claims, texts, framework, date)
     precise = list(precision.of_precision(tree, texts)) if framework == "torch" else []

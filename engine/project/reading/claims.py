@@ -17,6 +17,7 @@ _FROZEN = 20
 class Rank(IntEnum):
     """Where two disagree, the first wins."""
 
+    SYNTAX = 0  # the code is not valid in another Python
     LOCK = 1
     ENVIRONMENT = 2
     REQUIREMENTS = 3

@@ -24,6 +24,7 @@ _MAIN = re.compile(
     r"|\w*_(?:train|main)\.py|__main__\.py"
 )
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
+_FOR_COG = re.compile(r"(from|import) cog\b")  # runs only on Replicate's servers
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")
 _BY_NAME = re.compile(r"""['"](\w[\w.]*)\.['"{%]""")  # "models." + name
@@ -76,6 +77,7 @@ class Modules:
             if folder.count("/") <= top + 1 and not is_aside(folder.removeprefix(home))
             for file in self.tree.named(folder, r".*\.py")
             if not _NO_ENTRY.fullmatch(base(file))
+            if base(file) != "predict.py" or not _FOR_COG.search(self.tree.code(file))
         ]
         chosen = [
             file

@@ -29,6 +29,8 @@ _MODELS = {
 }
 _MOST_MIXED = 200
 _PLAIN_SPCONV = re.compile(r"(?m)^import spconv$")
+# In a signature, which is evaluated as the module is imported.
+_UNION = re.compile(r"""(?m)^ *(def [^#"'\n]*\w\]? \| None|\w+: [\w.\[\], ]+ \| None( = \w+)?,$)""")
 _LIMIT = re.compile(r"^([a-z]+)_(min|max)(?:imum_version)? = ['\"]([\w.]+)", re.I | re.M)
 
 
@@ -90,6 +92,19 @@ def _infer_from_pins(claims: Claims, framework: str) -> None:
             at = pin.place
             place = Place(at.file, at.line, Rank.INFERRED, Use.VERSION_ONLY, kind == "hints")
             claims.add(place, name, rows[key])
+
+
+def infer_python(claims: Claims, texts: dict[str, str]) -> None:
+    """Code is edited for years after its instructions were written."""
+    for file, text in texts.items():
+        if " | None" in text and "import annotations" not in text:
+            uses = (u for u in _UNION.finditer(text) if text.count('"""', 0, u.start()) % 2 == 0)
+            for use in islice(uses, 1):
+                place = Place(file, line_at(text, use.start()), Rank.SYNTAX, Use.VERSION_ONLY)
+                said = [each.asked.wants for each in claims.found if each.asked.name == "python"]
+                is_earlier = said and not any(versions.agree(each, ">=3.10") for each in said)
+                claims.add(place, "python", "==3.10.*" if is_earlier else ">=3.10")
+                return
 
 
 def infer_limits(claims: Claims, libraries: list[str]) -> None:

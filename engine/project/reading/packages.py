@@ -10,11 +10,11 @@ from engine.project.reading.claims import Claims, Place, Rank, listed
 from engine.project.reading.extensions import CALLS_NVCC, with_extensions
 from engine.project.reading.imports import Imports, Modules
 from engine.project.reading.metadata import read_metadata
+from engine.project.reading.opt_in import is_switched_off
 from engine.project.reading.tree import Tree, base, is_aside, is_within, join, parent
 
 _DESCRIBING = ("setup.py", "pyproject.toml")
 _BUILDS = re.compile(r"Extension|ext_modules|scikit.build")
-_SWITCH = re.compile(r"""getenv\(["'](?!\w*(?:NO|SKIP|DISABLE)_)(\w+_EXT)["']\)""")
 
 
 def read_packages(
@@ -85,16 +85,12 @@ def _is_built_by_make(tree: Tree, package: Package) -> bool:
     return bool(links) and any(CALLS_NVCC.search(text) for text in others)
 
 
-def switches(script: str) -> list[str]:
-    """The variables that a setup.py wants set to True before it compiles, as BasicSR's does."""
-    return _SWITCH.findall(script) if re.search("== [\"']True[\"']", script) else []
-
-
 def _is_switched_off(tree: Tree, package: Package) -> bool:
     """Its authors never mention the switch, so they ran it without its kernels."""
-    pages = (tree.code(file) for file in tree.named(".", r"(readme|install).*"))
-    wanted = switches(tree.code(package.file))
-    return bool(wanted) and not any(name in page for page in pages for name in wanted)
+    pages = (
+        file for each in (".", package.folder) for file in tree.named(each, "(readme|install).*")
+    )
+    return is_switched_off(tree.code(package.file), " ".join(map(tree.code, pages)))
 
 
 def _has_shed_its_kernels(tree: Tree, package: Package) -> bool:

@@ -20,7 +20,7 @@ from engine.model.events import Job, Progress
 from engine.model.machine import normal_name
 from engine.model.messages import _, paragraph
 from engine.model.project import Package
-from engine.project.reading.packages import switches
+from engine.project.reading.opt_in import switches
 from engine.setup.project.activation import inside, program_of
 from engine.setup.project.record import Built, Record
 from engine.setup.project.sources import homes_in

@@ -16,8 +16,8 @@ from engine.model.errors import Failure
 from engine.model.events import Job
 from engine.model.messages import _
 from engine.model.project import Requirement, Submodule
+from engine.project.reading.opt_in import is_switched_off
 from engine.setup.project import git, sources
-from engine.setup.project.opt_in import is_switched_off
 from engine.setup.project.record import Record, digest
 from engine.setup.project.work import Work
 

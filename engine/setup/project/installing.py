@@ -11,8 +11,9 @@ from engine.model.events import Job
 from engine.setup.project import folders
 from engine.setup.project.activation import program_of
 from engine.setup.project.foreign import Foreign
-from engine.setup.project.packages import Resolution, rivals_of
+from engine.setup.project.packages import Resolution
 from engine.setup.project.record import VENV, Ledger, Record, has_venv
+from engine.setup.project.rivals import rivals_of
 from engine.setup.project.variables import site_packages
 from engine.setup.project.wheels import Wheels
 from engine.setup.project.work import Work

@@ -3,35 +3,33 @@
 uv's hints name the package that stood in the way. Its release is fixed, so their wording is too.
 """
 
-import contextlib
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
 from packaging.requirements import Requirement as Release
 from packaging.specifiers import SpecifierSet
-from packaging.tags import compatible_tags, cpython_tags
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from engine import RESOURCES
-from engine.fetch.framework_wheels import runs_on
 from engine.model.events import Job
 from engine.model.machine import OperatingSystem
 from engine.model.messages import _
 from engine.model.plan import Departure, Framework
 from engine.model.project import Requirement
 from engine.model.versions import major, numbers
+from engine.setup.project.days import Days
+from engine.setup.project.releases import releases_of
+from engine.setup.project.rivals import overwritten
 from engine.setup.python.repositories import Repositories
 from engine.setup.python.resolver import Resolver, Unresolvable, Wheel
 
-_DAYS_LATER = (0, 180, 365, 730, 1460)
 _FRAMEWORK_SETTLED = timedelta(days=90)
-_FRAMEWORK_OUTLIVED = timedelta(days=365)
 _FAR_BEHIND = timedelta(days=365)
 _MOST_TRIES = 200
 _CUDNN = "nvidia-cudnn-cu"
@@ -41,12 +39,6 @@ _UNSAID = RESOURCES / "project" / "unsaid.toml"
 _OF_THE_PROJECT = ("numpy", "pillow")
 # PyTorch and many a setup.py import the last without declaring it.
 _BUILDERS = ("pip", "setuptools", "wheel", "ninja", "packaging")
-# Each row unpacks into one folder, and a mixture of two releases does not import. The best first.
-_SAME_FILES = (
-    tuple(f"opencv{a}-python{b}" for a in ("-contrib", "") for b in ("", "-headless")),
-    ("onnxruntime-gpu", "onnxruntime"),
-    ("tensorboard", "tb-nightly"),
-)
 
 
 @dataclass
@@ -54,21 +46,6 @@ class Resolution:
     wheels: dict[str, Wheel] = field(default_factory=dict)
     archives: dict[str, Wheel] = field(default_factory=dict)  # of source, still to be built
     departures: list[Departure] = field(default_factory=list)
-
-
-def own_day(project_day: str, framework: Framework, python: str) -> date | None:
-    """Not long after a pinned framework, which later packages refuse, and not before its Python."""
-    if not project_day:
-        project_day = date.max.isoformat()
-    day = date.fromisoformat(project_day)
-    if framework.released:
-        day = min(day, date.fromisoformat(framework.released) + _FRAMEWORK_OUTLIVED)
-    has_wheels = date(2012 + int(python.split(".")[1]), 3, 1)  # 3.N comes in October of 2011 + N
-    return None if day == date.max else max(day, has_wheels)
-
-
-def rivals_of(name: str) -> set[str]:
-    return {each for row in _SAME_FILES if name in row for each in row} - {name}
 
 
 class Packages:
@@ -83,14 +60,9 @@ class Packages:
         day: date | None,
         job: Job,
     ) -> None:
-        self._resolver, self._repositories, self._job = resolver, repositories, job
-        self._framework, self._day = framework, day
+        self._resolver, self._framework, self._days = resolver, framework, Days(day)
         self._system, self._python = place
-        version = numbers(self._python)
-        tags = (*cpython_tags(version, None, ["any"]), *compatible_tags(version, None, ["any"]))
-        self._abis = {(tag.interpreter, tag.abi) for tag in tags}
-        self._fixed_days: dict[str, date | None] = {}
-        self._later: dict[str, int] = {}
+        self._releases = cache(lambda name: releases_of(name, repositories, place, job))
         self._limits: dict[str, str] = {}
         self._tested: dict[str, str] = {}  # of limits that are hints, the firm ones
         self._asked: dict[str, tuple[str, str]] = {}  # the limits that gave way, and why
@@ -100,6 +72,7 @@ class Packages:
         self._barred: list[str] = []
         self._compared: set[str] = set()  # with the releases of the project's time
         self._replaced: dict[str, str] = {}  # by a package with the same files
+        self._loosened: set[str] = set()  # for which uv takes the newest release
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
     def resolve(
@@ -142,9 +115,13 @@ class Packages:
                     break
             else:
                 chosen = {**wheels, **self._archives}
-                if self._bar_other_cudas(wheels) or self._drop_rivals(wheels):
-                    continue
-                if self._catch_up(wheels, attempt) or self._keep_unsaid(chosen, attempt):
+                if (
+                    self._bar_other_cudas(wheels)
+                    or self._drop_rivals(wheels)
+                    or self._come_nearer(wheels, attempt)
+                    or self._catch_up(wheels, attempt)
+                    or self._keep_unsaid(chosen, attempt)
+                ):
                     continue
                 self._asked = locked | self._asked
                 return Resolution(wheels, self._archives, list(self._departures(wheels)))
@@ -158,7 +135,7 @@ class Packages:
             [_text(each) for each in self._wanted.values()],
             [*(name + limit for name, limit in self._limits.items() if limit), *self._barred],
             installed,
-            dates=self._dates(),
+            dates=self._days.options(),
             without=[*provided, *self._archives, *self._replaced],
         )
 
@@ -171,27 +148,17 @@ class Packages:
         return bool(others)
 
     def _drop_rivals(self, wheels: Mapping[str, Wheel]) -> bool:
-        """Whether there were any. The one that the project asks for stays, and the fuller one."""
-
-        def rank(name: str) -> tuple[bool, ...]:
-            is_fuller = "contrib" in name or name.endswith("-gpu")
-            is_asked = name in self._wanted and name != "tb-nightly"  # TensorFlow needs its own
-            return is_asked, is_fuller, bool(self._limits.get(name))
-
-        before = len(self._replaced)
-        for row in _SAME_FILES:
-            there = sorted((name for name in row if name in wheels), key=rank, reverse=True)
-            for name in there[1:]:
-                self._replaced[name] = there[0]
-        return len(self._replaced) > before
+        losers = overwritten(wheels, {n: self._limits.get(n, "") for n in self._wanted})
+        self._replaced |= losers
+        return bool(losers)
 
     def _catch_up(self, wheels: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether anything changed. Rather than fail for want of one wheel, uv silently goes back
         by years: gradio 1.2 in 2023, since later ones need ffmpy, which came only as source."""
-        if not self._day:
+        if not self._days.usual:
             return False
-        long_before = self._day - _FAR_BEHIND
-        free = sorted((self._wanted.keys() & wheels) - self._fixed_days.keys() - self._compared)
+        long_before = self._days.usual - _FAR_BEHIND
+        free = sorted((self._wanted.keys() & wheels) - self._days.fixed.keys() - self._compared)
         if not (old := [n for n in free if (wheels[n].day or long_before) < long_before]):
             return False
         self._compared.update(old)
@@ -202,9 +169,8 @@ class Packages:
 
     def _reach(self, name: str, version: Version, attempt: Callable[[], object]) -> bool:
         """By later wheels and by source archives, but at the cost of no pin."""
-        state: list[dict[str, Any]] = [self._limits, self._later, self._archives, self._asked]
-        state.append(self._fixed_days)
-        before, limit = [dict(each) for each in state], self._limits.get(name, "")
+        before = deepcopy((self._limits, self._asked, self._days)), dict(self._archives)
+        limit = self._limits.get(name, "")
         self._limits[name] = f"{limit},>={version}".lstrip(",")
         for _try in range(_MOST_TRIES):
             try:
@@ -217,10 +183,31 @@ class Packages:
             else:
                 self._limits[name] = limit
                 return True
-        for now, then in zip(state, before, strict=True):
-            now.clear()
-            now.update(then)
+        (self._limits, self._asked, self._days), self._archives = before
         return False
+
+    def _come_nearer(self, wheels: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
+        """Whether a pin that gave way is now held to the first later release that fits."""
+        if not (name := min(self._loosened & wheels.keys(), default="")):
+            return False
+        self._loosened.remove(name)
+        limit, got = self._limits[name], wheels[name].version
+        pin = numbers("".join(re.findall(r"[=~]=([\d.]+)", self._asked[name][0])[:1]))
+        between = sorted(
+            v for v in self._releases(name).usable if pin and pin < v.release and v < got
+        )
+
+        def fits(last: Version) -> bool:
+            self._limits[name] = f"{limit},>={between[0]},<={last}".lstrip(",")
+            try:
+                attempt()
+            except Unresolvable:
+                return False
+            return True
+
+        nearest = between[bisect_left(between, True, key=fits) :][:1]
+        self._limits[name] = ",".join(filter(None, (limit, *(f"<={v}" for v in nearest))))
+        return True
 
     def _keep_unsaid(self, chosen: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether a bound was broken. If it cannot hold, the releases that need it move on."""
@@ -254,49 +241,43 @@ class Packages:
         for found in filter(None, (re.fullmatch(r"(.+)<([\d.]+)", each) for each in releases)):
             self._archives.pop(found[1], None)
             self._change(found[1], f"=={found[2]}.*", why)
-            self._fixed_days[found[1]] = None
+            self._days.fixed[found[1]] = None
 
     def _fix_days(self, installed: Iterable[str]) -> None:
         """What the framework itself needs is of the framework's time, and a pin is of any."""
-        self._fixed_days = dict.fromkeys(installed)
-        if self._day and self._framework.released:
+        self._days.fixed = dict.fromkeys(installed)
+        if self._days.usual and self._framework.released:
             settled = date.fromisoformat(self._framework.released) + _FRAMEWORK_SETTLED
-            own = self._resolver.resolve().keys() - _OF_THE_PROJECT if settled > self._day else ()
-            self._fixed_days |= dict.fromkeys({*own, *_BUILDERS} - {*installed}, settled)
-        self._fixed_days["pip"] = None  # before 21.3 it builds in a copy of the folder alone
-        self._fixed_days |= {n: None for n, limit in self._limits.items() if _is_exact(limit)}
-
-    def _dates(self) -> list[str]:
-        if not self._day:
-            return []
-        days = {name: self._day_of(name) for name in (*self._fixed_days, *self._later)}
-        own = (f"--exclude-newer-package={name}={day or 'false'}" for name, day in days.items())
-        return [f"--exclude-newer={self._day}", *own]
-
-    def _day_of(self, name: str) -> date | None:
-        day, steps = self._fixed_days.get(name, self._day), self._later.get(name, 0)
-        return day + timedelta(_DAYS_LATER[steps]) if day and steps < len(_DAYS_LATER) else None
+            own = (
+                self._resolver.resolve().keys() - _OF_THE_PROJECT
+                if settled > self._days.usual
+                else ()
+            )
+            self._days.fixed |= dict.fromkeys({*own, *_BUILDERS} - {*installed}, settled)
+        self._days.fixed["pip"] = None  # before 21.3 it builds in a copy of the folder alone
+        self._days.fixed |= {n: None for n, limit in self._limits.items() if _is_exact(limit)}
 
     def _give_way(self, said: str) -> bool:
         """Whether there was anything left to try."""
-        if "upload date" in said and self._day:  # a mirror that tells no dates
-            self._day = None
+        if "upload date" in said and self._days.usual:  # a mirror that tells no dates
+            self._days.usual = None
             return True
         filtered = re.findall(r"`([^`]+)` was filtered by `exclude-newer", said)
         absent = re.findall(r"(\S+) was not found in the|there are no versions of ([\w-]+)", said)
         missing = [name for name in map("".join, absent) if name not in filtered]
         if missing:
             return self._leave_out(missing)
-        if any(map(self._to_nearest, re.findall(r"there is no version of ([\w-]+)==", said))):
+        unheard = re.findall(r"there is no version of ([\w-]+)==", said)  # as conda's cmake 3.14.0
+        if any(self._to_nearest(name, _("The source has no such release.")) for name in unheard):
             return True
         no_wheels = _NO_WHEELS.findall(said)
         if any(self._without_wheels(name, said) for name in no_wheels):
             return True
         # No second framework of any time fits, so later releases of all that it needs won't help.
-        is_spent = self._later.get("torch") == len(_DAYS_LATER)
+        is_spent = self._days.is_spent("torch")
         return (
             (is_spent and self._loosen(said))
-            or self._postpone(filtered)
+            or self._days.postpone(filtered)
             or self._loosen(said)
             or any(self._from_source(name, said) for name in no_wheels)
             or self._leave_out(no_wheels)
@@ -309,18 +290,16 @@ class Packages:
         self._left_out += dropped
         return bool(dropped)
 
-    def _postpone(self, names: Iterable[str]) -> bool:
-        dated = [name for name in names if self._day_of(name)]
-        self._later |= {name: self._later.get(name, 0) + 1 for name in dated}
-        return bool(dated)
-
     def _without_wheels(self, name: str, said: str) -> bool:
         wanted = SpecifierSet(self._wanted_of(name, said))
         for_system, usable, is_pure = self._releases(name)
         if later := [each for each in usable if each in wanted]:
-            return (is_pure and self._of_its_time(name, said, later)) or self._postpone([name])
+            return (is_pure and self._of_its_time(name, said, later)) or self._days.postpone([name])
         if not any(each in wanted for each in for_system) or not usable:
-            return self._from_source(name, said)
+            # Where its makers built no wheel for Windows, its source seldom compiles there.
+            is_hard = self._system.family == "windows" and not is_pure
+            why = _("It has no wheel for Windows.")
+            return (is_hard and self._to_nearest(name, why)) or self._from_source(name, said)
         if not (limit := self._limits.get(name)) or any(v in SpecifierSet(limit) for v in usable):
             return False  # another package pins it
         last = max(each for each in for_system if each in wanted)
@@ -329,19 +308,18 @@ class Packages:
         self._change(name, f"=={nearest}", why)
         return True
 
-    def _to_nearest(self, name: str) -> bool:
-        """For a pin that PyPI never had, as conda's cmake 3.14.0."""
+    def _to_nearest(self, name: str, why: str) -> bool:
         pin = re.fullmatch(r"==([\d.]*\d)", self._limits.get(name, ""))
-        usable = self._releases(name)[1] if pin else set()
+        usable = self._releases(name).usable if pin else set()
         if not pin or Version(pin[1]) in usable:
             return False
         if nearest := min((each for each in usable if each > Version(pin[1])), default=None):
-            self._change(name, f"=={nearest}", _("The source has no such release."))
+            self._change(name, f"=={nearest}", why)
         return bool(nearest)
 
     def _of_its_time(self, name: str, said: str, with_wheels: Iterable[Version]) -> bool:
         """As source, where only another major version has a wheel: moviepy 1 and 2."""
-        if name in self._later or not (day := self._day_of(name)):
+        if name in self._days.later or not (day := self._days.of(name)):
             return False
         wanted = name + self._wanted_of(name, said)
         own = self._resolver.source_archive(wanted, [f"--exclude-newer={day}"])
@@ -349,21 +327,6 @@ class Packages:
             return False
         self._archives[name] = own
         return True
-
-    def _releases(self, name: str) -> tuple[set[Version], set[Version], bool]:
-        """Those with a wheel for this system, of them those for this Python, and whether all are
-        plain Python, which is built in a moment."""
-        for_system, usable, is_pure = set(), set(), True
-        for file in self._repositories.wheels(name, self._job):
-            with contextlib.suppress(InvalidWheelFilename):
-                project, version, _build, tags = parse_wheel_filename(file.name)
-                here = [tag for tag in tags if runs_on(tag.platform, self._system)]
-                if project == name and here and not version.is_prerelease:
-                    for_system.add(version)
-                    is_pure &= here[0].platform == "any"
-                    if any((tag.interpreter, tag.abi) in self._abis for tag in here):
-                        usable.add(version)
-        return for_system, usable, is_pure
 
     def _wanted_of(self, name: str, said: str) -> str:
         clause = r"(?:[<>=!~]=?[\w.*+!]*[\w*],?)+"
@@ -373,7 +336,9 @@ class Packages:
     def _from_source(self, name: str, said: str) -> bool:
         wanted = name + self._wanted_of(name, said)
         # Its own day first: it may have been put off only in the hope of a wheel.
-        for day in dict.fromkeys((self._fixed_days.get(name, self._day), self._day_of(name), None)):
+        for day in dict.fromkeys(
+            (self._days.fixed.get(name, self._days.usual), self._days.of(name), None)
+        ):
             dates = [f"--exclude-newer={day}"] if day else []
             if archive := self._resolver.source_archive(wanted, dates):
                 self._archives[name] = archive
@@ -390,14 +355,15 @@ class Packages:
         upwards = ",".join(f">={v}" for v in re.findall(r"(?:==|>=|~=)([\w.]*\w)", limit))
         why = _("It cannot be had together with the other packages.")
         self._change(name, self._tested.pop(name, "" if upwards == limit else upwards), why)
-        self._later.clear()
+        self._loosened.add(name)
+        self._days.later.clear()
         return True
 
     def _change(self, name: str, limit: str, why: str) -> None:
         self._asked.setdefault(name, (self._limits.get(name, ""), why))
         self._limits[name] = limit
-        self._fixed_days.pop(name, None)
-        self._fixed_days |= {name: None} if _is_exact(limit) else {}
+        self._days.fixed.pop(name, None)
+        self._days.fixed |= {name: None} if _is_exact(limit) else {}
 
     def _departures(self, wheels: Mapping[str, Wheel]) -> Iterator[Departure]:
         for name, (asked, why) in self._asked.items():

@@ -18,7 +18,8 @@ from engine.model.events import Job, Progress
 from engine.model.messages import _, paragraph
 from engine.model.project import Project
 from engine.setup.project import folders
-from engine.setup.project.packages import Packages, Resolution, own_day
+from engine.setup.project.days import own_day
+from engine.setup.project.packages import Packages, Resolution
 from engine.setup.project.record import Record
 from engine.setup.project.work import Work
 from engine.setup.python import any_python

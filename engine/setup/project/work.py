@@ -20,10 +20,10 @@ from engine.model.plan import Framework, Plan
 from engine.model.project import Package, Project, Requirement, Submodule
 from engine.project.reading import names
 from engine.setup.project import sources
+from engine.setup.project.days import own_day
 from engine.setup.project.folders import can_start
 from engine.setup.project.lock import Lock, read_lock
 from engine.setup.project.mends import Mender
-from engine.setup.project.packages import own_day
 from engine.setup.project.record import Record, digest
 
 _FRAMEWORK_KNOWN = timedelta(days=180)

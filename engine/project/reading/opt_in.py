@@ -3,9 +3,10 @@
 import ast
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 _COMPILING = re.compile(r"(?!Build)\w*Extension|cythonize")
+_SWITCH = re.compile(r"""getenv\(["'](?!\w*(?:NO|SKIP|DISABLE)_)(\w+_EXT)["']\)""")
 _GETTERS = ("os.getenv", "os.environ.get", "getenv", "environ.get")
 
 
@@ -16,6 +17,11 @@ def is_switched_off(script: str, instructions: str) -> bool:
         everywhere = any(_COMPILING.fullmatch(_name(node)) for node in ast.walk(tree))
         return everywhere and not any(map(_COMPILING.fullmatch, _Run(tree, instructions).names()))
     return False
+
+
+def switches(script: str) -> list[str]:
+    """The variables that a setup.py wants set to True before it compiles, as BasicSR's does."""
+    return _SWITCH.findall(script) if re.search("== [\"']True[\"']", script) else []
 
 
 def _name(node: ast.AST) -> str:
@@ -43,10 +49,15 @@ class _Run:
         """Those in the code that can be reached."""
         return self._in([each for each in self._tree.body if not isinstance(each, ast.FunctionDef)])
 
-    def _in(self, nodes: list[ast.stmt] | list[ast.AST]) -> Iterator[str]:
+    def _in(self, nodes: Sequence[ast.AST]) -> Iterator[str]:
         for node in nodes:
-            if isinstance(node, ast.If) and (holds := self._holds(node.test)) is not None:
-                yield from self._in(taken := node.body if holds else node.orelse)
+            if (
+                isinstance(node, ast.If | ast.IfExp)
+                and (holds := self._holds(node.test)) is not None
+            ):
+                branch = node.body if holds else node.orelse
+                taken: Sequence[ast.AST] = branch if isinstance(branch, list) else [branch]
+                yield from self._in(taken)
                 if taken and isinstance(taken[-1], ast.Return):
                     return
                 continue
