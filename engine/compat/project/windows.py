@@ -52,7 +52,7 @@ def lacks(project: Project, version: str) -> Iterator[tuple[Need, str, str]]:
             yield need, text, _("Write int64_t in place of long in that extension.")
     for need in () if _triton_for(project, version) else _uses_of_triton(project)[:1]:
         text = _("It imports Triton, which exists for Windows only from PyTorch 2.4 on.")
-        yield need, text, _("Try a later PyTorch, with --for pytorch==2.4.")
+        yield need, text, _("Ask for torch==2.4.1 or a later one in its requirements.")
 
 
 def _uses_of_triton(project: Project) -> list[Need]:
