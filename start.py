@@ -109,6 +109,8 @@ def main(arguments: "list[str]") -> int:
         provide_qt_libraries()
     if testing:
         os.chdir(ROOT)
+        # Containers often forbid saving bytecode, and the tests start the program many times.
+        succeeds(PYTHON, "-m", "compileall", "-q", "engine", "wizard")
         command = [PYTHON, "-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments[1:]]
     else:
         command = [PYTHON, "-P", "-m", "wizard", *arguments]
