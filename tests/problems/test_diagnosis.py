@@ -42,8 +42,8 @@ def test_a_likely_cause_gives_way_to_a_certain_one():
 
 
 def test_a_guess_is_no_cause_and_is_made_only_where_there_is_none():
-    vague = "RuntimeError: cuDNN error: CUDNN_STATUS_NOT_INITIALIZED"
-    assert (confidences(vague), problems(vague)) == ([("cudnn-init-out-of-memory", "guess")], [])
+    vague = "RuntimeError: cuDNN error: CUDNN_STATUS_BAD_PARAM"
+    assert (confidences(vague), problems(vague)) == ([("cudnn-version-mismatch", "guess")], [])
     assert confidences(f"{vague}\n{NO_DRIVER}") == [("driver-missing", "certain")]
 
 

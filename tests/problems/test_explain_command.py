@@ -43,11 +43,11 @@ def test_nothing_known_is_status_1(gpuready):
 
 
 def test_a_guess_leaves_the_causes_empty(log, capsys):
-    vague = "RuntimeError: cuDNN error: CUDNN_STATUS_NOT_INITIALIZED"
+    vague = "RuntimeError: cuDNN error: CUDNN_STATUS_BAD_PARAM"
     assert main(["explain", log(vague), "--json"]) == 1
     answer = json.loads(capsys.readouterr().out)
     assert (answer["causes"], answer["line"]) == ([], {"number": 1, "text": vague})
-    assert [each["problem"] for each in answer["guesses"]] == ["cudnn-init-out-of-memory"]
+    assert [each["problem"] for each in answer["guesses"]] == ["cudnn-version-mismatch"]
 
 
 def test_the_summary_has_the_line_and_not_the_users_name(tmp_path, log, capsys):
