@@ -9,6 +9,7 @@ _END = 1 << 18  # characters that are looked at: what stopped the work is near t
 _EXCEPTION = re.compile(
     r"(?:^|[\s\]:|│])[\w.]{0,120}(?:Error|Exception)(?:: ?\S|:? *$)"
     r"|^(?:[a-z_]\w{0,30}\.){1,6}[A-Z][a-z]\w{0,60}: |^(?:KeyboardInterrupt|StopIteration)$"
+    r"|Exception (?:during processing ?!!!|Message:)"  # ComfyUI's
 )
 _CMAKE_ERROR = re.compile("CMake Error")
 _BAD_COMMAND = re.compile(

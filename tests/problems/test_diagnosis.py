@@ -234,6 +234,13 @@ def test_source_code_in_a_traceback_says_nothing(code):
     assert confidences(f"{code}\nKeyError: 'a'") == []
 
 
+def test_the_error_of_a_comfyui_node_is_what_the_program_died_of():
+    old = "cannot import name 'fused_marlin_moe' from 'sgl_kernel' (sgl_kernel/__init__.py)"
+    node = "!!! Exception during processing !!! {}\nTraceback (most recent call last):"
+    assert problems(node.format(old)) == ["extension-other-version"]
+    assert problems(f"{old}\n{node.format('size mismatch for y_embedding')}") == []
+
+
 @pytest.mark.parametrize(
     ("lines", "number"),
     [
@@ -246,6 +253,7 @@ def test_source_code_in_a_traceback_says_nothing(code):
         (["WARNING: could not load a", "Segmentation fault (core dumped)", "$"], 2),
         (["a", "make: *** [all] Error 2"], 2),
         (["正在生成", "错误使用 mex"], 2),
+        (["- **Exception Type:** ValueError", "- **Exception Message:** a", "## Stack Trace"], 2),
         (["epoch 1", "UserWarning: failed to cache", "done"], None),
     ],
 )
