@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, get_args
 
 from engine.model.results import Component
@@ -82,7 +83,8 @@ def diagnose(text: str) -> tuple[Cause, ...]:
 def findings(log: Log) -> tuple[Cause, ...]:
     """The causes, or where there is none, the guesses."""
     sightings = _sight(log)
-    hits = {name: found for name in signs() if (found := sorted(_hits(name, sightings, log)))}
+    seen = (n for n, each in signs().items() if any(p.phrase in sightings for p in each.patterns))
+    hits = {name: found for name in seen if (found := sorted(_hits(name, sightings, log)))}
     if any(found[0].is_remark for found in hits.values()):
         hits = _without_bystanders(hits, log, sightings)
     hits = {name: found for name, found in hits.items() if found[0].doubt < _GUESS} or hits
@@ -107,12 +109,17 @@ def telling_words(text: str) -> Iterator[Span]:
 
 
 def _sight(log: Log) -> dict[Phrase, list[Match]]:
+    return search(log.folded, _phrases())
+
+
+@cache
+def _phrases() -> list[Phrase]:
     patterns = (pattern for each in signs().values() for pattern in each.patterns)
     phrases = {p for each in patterns for p in (each.phrase, *each.needs, *each.forbids)}
     look_alikes = (pattern for each in signs().values() for pattern in each.look_alikes)
     phrases |= {p for each in look_alikes for p in (*each.needs, *each.forbids)}
     phrases |= {phrase for each in signs().values() for phrase in each.dies_of}
-    return search(log.folded, [*phrases | set(map(parse_phrase, (_SUCCESS, _CARD_RAN)))])
+    return [*phrases | set(map(parse_phrase, (_SUCCESS, _CARD_RAN)))]
 
 
 def _hits(problem: str, sightings: dict[Phrase, list[Match]], log: Log) -> Iterator[_Hit]:

@@ -1,9 +1,11 @@
 """Finds phrases in folded text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from engine.problems.signs import Part, Phrase
+from engine.problems.signs import SHORTEST_ANCHOR, Part, Phrase
 
 Span = tuple[int, int]
 Match = tuple[Span, ...]  # where each part of a phrase stands
@@ -19,19 +21,17 @@ _FIRST, _LAST = 12, 4  # the matches of a phrase that are kept
 
 def search(text: bytes, phrases: Sequence[Phrase]) -> dict[Phrase, list[Match]]:
     """The first and the last matches of each phrase that has any."""
-    words = set[bytes]().union(*(p.words for each in phrases for p in each.parts if p.is_anchor))
+    anchors = _anchors(tuple(phrases))
     sieve = None
     if len(text) >= SMALL:
         from engine.problems.sieve import Sieve
 
-        sieve = Sieve(words)
+        sieve = Sieve(word for words in anchors.values() for word in words)
     found: dict[Phrase, list[Match]] = {}
     starts = range(0, len(text), STRETCH)
     for start in starts:
         piece = text[start : start + STRETCH + _OVERLAP]
-        places = (
-            sieve.places(piece) if sieve else {w: _places(piece, w) for w in words if w in piece}
-        )
+        places = sieve.places(piece) if sieve else _present(piece, anchors)
         stretch = _Stretch(piece, places, max(_TRIES // len(starts), 8))
         for phrase in phrases:
             if len(found.get(phrase, ())) >= _FIRST and start not in starts[-2:]:
@@ -41,6 +41,20 @@ def search(text: bytes, phrases: Sequence[Phrase]) -> dict[Phrase, list[Match]]:
                 kept += [tuple((start + a, start + b) for a, b in each) for each in matches]
                 del kept[_FIRST:-_LAST]
     return found
+
+
+@lru_cache(16)
+def _anchors(phrases: tuple[Phrase, ...]) -> dict[bytes, list[bytes]]:
+    """By their first bytes."""
+    anchors = defaultdict[bytes, list[bytes]](list)
+    for word in set[bytes]().union(*(p.words for e in phrases for p in e.parts if p.is_anchor)):
+        anchors[word[:SHORTEST_ANCHOR]].append(word)
+    return anchors
+
+
+def _present(text: bytes, anchors: Mapping[bytes, list[bytes]]) -> Places:
+    openings = {text[at : at + SHORTEST_ANCHOR] for at in range(len(text))} & anchors.keys()
+    return {w: _places(text, w) for each in openings for w in anchors[each] if w in text}
 
 
 def _places(text: bytes, word: bytes) -> list[int]:

@@ -117,6 +117,4 @@ def _spell_out(tokens: Iterator[str]) -> list[str]:
 @cache
 def _tables() -> dict[str, Any]:
     paths = sorted(_FOLDER.glob("*.toml"))
-    text = "\n".join(path.read_text(encoding="utf-8") for path in paths)
-    # tomllib reads literal strings several times faster, and patterns ignore quotes anyway.
-    return tomllib.loads(text.replace("'", "").replace('"', "'"))
+    return tomllib.loads("\n".join(path.read_text(encoding="utf-8") for path in paths))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.problems.diagnosis import diagnose
+from engine.problems.diagnosis import diagnose, findings
 from engine.problems.log import Log
 from engine.problems.log_file import read_stream
 from engine.problems.search import search
@@ -62,6 +62,14 @@ SHAPES = {
 
 def test_each_log_gets_its_root_cause():
     assert misses(LOGS, str) == []
+
+
+def test_an_error_that_tells_no_reason_gets_only_guesses():
+    vague = [log for log in LOGS if "guess" in log]
+    guessed = ((log, [each.problem for each in findings(Log(log["text"]))]) for log in vague)
+    assert (
+        vague and [(log["source"], said) for log, said in guessed if log["guess"] not in said] == []
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES)
