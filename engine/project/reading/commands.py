@@ -199,7 +199,7 @@ def _split(
         option, equals, value = word.partition("=")
         if not word.startswith("-"):
             others.append(word)
-        elif word in with_values or re.fullmatch(r"-[Uqv]+[re]", word):
+        elif word in with_values or re.fullmatch(r"-[Uqvy]+[renc]", word):
             options.append((word if word in with_values else f"-{word[-1]}", next(rest, "")))
         elif equals:
             options.append((option, value))

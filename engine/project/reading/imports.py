@@ -28,6 +28,7 @@ _FOR_COG = re.compile(r"(from|import) cog\b")  # runs only on Replicate's server
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")
 _BY_NAME = re.compile(r"""['"](\w[\w.]*)\.['"{%]""")  # "models." + name
+_COMMAND = re.compile(r"""= ?['"]?(\w+(?:\.\w+)+):\w+['"]?,?$""", re.M)  # train = "lib.cli:main"
 _LAST_RESORT = re.compile(r"\nexcept\b.*:(\n[ \t]*(#.*)?)*$")
 _OLD_TENSORFLOW = re.compile(
     r"tf\.(?:contrib\.|placeholder\(|Session\(|variable_scope\(|summary\.FileWriter\()"
@@ -96,7 +97,8 @@ class Modules:
         roots = [each for folder in (home, ".", *packages) for each in (folder, f"{folder}/src")]
         main, usual = [file for file in entries if is_main(file)], len(roots)
         depth = min((file.count("/") for file in main), default=0)
-        main = [*libraries, *(file for file in main if file.count("/") == depth)]
+        main = [file for file in main if file.count("/") == depth]
+        main = [*libraries, *(main or self._commands(home, roots))]
         main = main or [each for each in entries if parent(each) == home] or entries
         later = self._follow(main, roots, found)
         # A folder may come onto sys.path in a module that was read after the one that needs it.
@@ -106,6 +108,9 @@ class Modules:
         if libraries and not found.needed:  # an empty __init__.py
             inner = [each for each in entries if parent(parent(each)) in map(parent, libraries)]
             self._follow(inner, roots, found)
+        if libraries and not found.needed:
+            own = [each for file in libraries for each in self.tree.named(parent(file), r".*\.py")]
+            self._follow(own, roots, found)
         found.essential, found.main = list(found.needed), sorted(found.files)
         beyond = Imports(needed=dict(found.needed), files=set(found.files))
         self._follow(later, list(roots), beyond)
@@ -113,6 +118,12 @@ class Modules:
         self._follow(entries, roots, found)
         self._follow(list(found.chosen), roots, found)
         return found
+
+    def _commands(self, home: str, roots: list[str]) -> Iterator[str]:
+        """The modules behind the commands that the project installs."""
+        for file in self.tree.named(home, r"pyproject\.toml|setup\.(py|cfg)"):
+            for module in _COMMAND.findall(self.tree.code(file))[:20]:
+                yield from self._resolve(file, roots, module, []) or ()
 
     def follow_lines(self, lines: list[tuple[Place, str]], found: Imports) -> None:
         """Statements that stand in no module."""

@@ -270,3 +270,18 @@ def test_a_version_that_the_code_asserts_is_a_pin(read):
 def test_a_script_may_name_its_python_in_a_remark(read):
     project = read({"install.sh": "# conda create -n a python=3.8.1\npip install torch"})
     assert (project.python, project.python_bounds) == ("==3.8.*", "")
+
+
+def test_a_library_with_an_empty_init_is_its_modules(read):
+    script = "from setuptools import setup\nsetup(name='lib')"
+    project = read({"setup.py": script, "lib/__init__.py": "", "lib/cache.py": "import torch"})
+    assert project.imports == ("torch",)
+
+
+def test_without_a_main_script_the_commands_that_it_installs_are_the_main_code(read):
+    files = {
+        "pyproject.toml": '[project]\nname = "lib"\n[project.scripts]\nsay = "lib.infer.cli:main"',
+        "src/lib/infer/cli.py": "import torch",
+        "src/lib/client.py": "import unheard_of",
+    }
+    assert read(files).imports == ("torch",)

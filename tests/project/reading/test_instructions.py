@@ -300,3 +300,8 @@ def test_a_build_tells_whose_version_a_later_sentence_gives(read):
     page = "## Install\nGet PyTorch first. We tested `1.13.1+cu117` and `2.5.0+cu124`."
     project = read({"README.md": page, "train.py": "import torch"})
     assert (read.wants["torch"], project.cuda) == ("==1.13.1", "11.7")
+
+
+def test_the_name_of_an_environment_after_joined_options_is_no_package(read):
+    project = read({"README.md": "## Install\n```\nconda create -yn paper python=3.8\n```"})
+    assert (project.python, project.notes) == ("==3.8.*", ())
