@@ -78,6 +78,14 @@ def test_the_project_gets_its_own_time_and_the_framework_its_own(publish):
     assert [(each.what, each.chosen) for each in found.departures] == [("unheard-of", "nothing")]
 
 
+def test_years_without_a_wheel_are_passed_over_at_once(publish, monkeypatch):
+    publish("late", "1.0", "2020-01-01", python=None)
+    publish("late", "1.1", "2026-01-01", python="cp39-cp39-manylinux2014_x86_64")
+    tries, attempt = [], Packages._attempt
+    monkeypatch.setattr(Packages, "_attempt", lambda *args: tries.append(1) or attempt(*args))
+    assert (resolved(Requirement("late"))[0]["late"], len(tries)) == ("1.1", 2)
+
+
 def test_a_pin_without_a_wheel_for_this_python_moves_to_the_nearest_with_one(publish):
     for version, python in (("1.0", "cp37-cp37m"), ("1.1", "cp39-cp39"), ("2.0", "cp39-cp39")):
         publish("scipy", version, "2020-01-01", python=f"{python}-manylinux2014_x86_64")

@@ -294,7 +294,7 @@ class Packages:
         wanted = SpecifierSet(self._wanted_of(name, said))
         for_system, usable, is_pure = self._releases(name)
         if later := [each for each in usable if each in wanted]:
-            return (is_pure and self._of_its_time(name, said, later)) or self._days.postpone([name])
+            return (is_pure and self._of_its_time(name, said, later)) or self._wait(name, wanted)
         if not any(each in wanted for each in for_system) or not usable:
             # Where its makers built no wheel for Windows, its source seldom compiles there.
             is_hard = self._system.family == "windows" and not is_pure
@@ -307,6 +307,15 @@ class Packages:
         why = _("It has no wheel for Python {python}.").format(python=self._python)
         self._change(name, f"=={nearest}", why)
         return True
+
+    def _wait(self, name: str, wanted: SpecifierSet) -> bool:
+        """Until it has a wheel. Asked of it alone, uv answers many times sooner."""
+        is_put_off = self._days.postpone([name])
+        while (day := self._days.of(name)) and not self._resolver.newest(
+            [f"{name}{wanted}"], "--only-binary=:all:", f"--exclude-newer={day}"
+        ):
+            self._days.postpone([name])
+        return is_put_off
 
     def _to_nearest(self, name: str, why: str) -> bool:
         pin = re.fullmatch(r"==([\d.]*\d)", self._limits.get(name, ""))
