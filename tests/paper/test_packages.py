@@ -175,6 +175,15 @@ def test_what_comes_only_as_source_is_set_aside_unrun(publish):
     assert resolved(Requirement("config"))[1].archives["parser"].file.name == "parser-4.8.tar.gz"
 
 
+def test_a_source_archive_is_the_one_that_the_chosen_release_needs(publish):
+    publish("config", "2.0", "2018-01-01")
+    for own, needed, day in (("2.1", "4.8", "2020-01-01"), ("2.2", "4.9", "2021-01-01")):
+        publish("config", own, day, requires=[f"parser=={needed}.*"])
+        publish("parser", needed, "2019-01-01", python=None)
+    chosen, _found = resolved(Requirement("config"))
+    assert (chosen["config"], chosen["parser"]) == ("2.2", "4.9")
+
+
 def test_a_known_source_archive_is_not_sought_again_unless_a_pin_rules_it_out(publish):
     publish("parser", "4.8", "2020-01-01", python=None)
     known = [Wheel("parser", Version("4.7"), None)]

@@ -68,6 +68,7 @@ class Packages:
         self._asked: dict[str, tuple[str, str]] = {}  # the limits that gave way, and why
         self._wanted: dict[str, Requirement] = {}
         self._archives: dict[str, Wheel] = {}
+        self._for_others: set[str] = set()  # archives that another package's bound has chosen
         self._left_out: list[Requirement] = []
         self._barred: list[str] = []
         self._compared: set[str] = set()  # with the releases of the project's time
@@ -123,6 +124,8 @@ class Packages:
                     or self._keep_unsaid(chosen, attempt)
                 ):
                     continue
+                for name in sorted(self._for_others & self._archives.keys()):
+                    self._fit_archive(name, wheels, attempt)
                 self._asked = locked | self._asked
                 return Resolution(wheels, self._archives, list(self._departures(wheels)))
         assert failure
@@ -138,6 +141,22 @@ class Packages:
             dates=self._days.options(),
             without=[*provided, *self._archives, *self._replaced],
         )
+
+    def _fit_archive(
+        self, name: str, wheels: Mapping[str, Wheel], attempt: Callable[[], object]
+    ) -> None:
+        """uv ignores every bound on an archive, and so may have gone on to a release that needs
+        another: OmegaConf 2.1 needs ANTLR 4.8, and 2.2 needs 4.9."""
+        limits, own = self._limits, self._archives.pop(name)
+        self._limits = limits | {each.project: f"=={each.version}" for each in wheels.values()}
+        try:
+            attempt()
+        except Unresolvable as error:
+            said = error.details.partition("cause:")[2]
+            if own.version not in SpecifierSet(self._wanted_of(name, said), prereleases=True):
+                self._from_source(name, said)
+        self._limits = limits
+        self._archives.setdefault(name, own)
 
     def _bar_other_cudas(self, wheels: Iterable[str]) -> bool:
         """Whether a second framework brought one. NVIDIA's wheels for different CUDAs write the
@@ -339,11 +358,13 @@ class Packages:
 
     def _wanted_of(self, name: str, said: str) -> str:
         clause = r"(?:[<>=!~]=?[\w.*+!]*[\w*],?)+"
-        theirs = re.findall(rf"depends? on {re.escape(name)}({clause})", said)[:1]
+        theirs = re.findall(rf"(?<!plan) depends? on {re.escape(name)}({clause})", said)[:1]
         return ",".join(filter(None, (self._limits.get(name), *(t.rstrip(",") for t in theirs))))
 
     def _from_source(self, name: str, said: str) -> bool:
         wanted = name + self._wanted_of(name, said)
+        if re.search("[<=~]=|<", wanted.removeprefix(name + self._limits.get(name, ""))):
+            self._for_others.add(name)
         # Its own day first: it may have been put off only in the hope of a wheel.
         for day in dict.fromkeys(
             (self._days.fixed.get(name, self._days.usual), self._days.of(name), None)
