@@ -32,14 +32,15 @@ def faults_in(directory, file, modules, roots):
     names = {}
     for statement in tree.body:
         tops = [each.partition(".")[0] for each in imported_by(statement)]
+        is_own = not all(top in modules and not is_beside(path, top) for top in tops)
         try:
-            if tops and all(top in modules and not is_beside(path, top) for top in tops):
+            if tops and not is_own:
                 exec(compile(ast.Module(body=[statement], type_ignores=[]), file, "exec"), names)
             elif tops:
                 names.update((each.asname or each.name, None) for each in statement.names)
                 require_own(statement, path, roots)
         except BaseException:
-            yield fault(file, statement.lineno, True)
+            yield dict(fault(file, statement.lineno, True), is_own=is_own)
     yield from refusals_in(tree, file, names)
     yield from lacking_in(tree, file, names)
 

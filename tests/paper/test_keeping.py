@@ -243,3 +243,17 @@ def test_a_setup_py_inside_its_own_package_is_run_from_above(gpuready, paper, tm
     assert made.returncode == 0, made.stdout + made.stderr
     assert gpuready("run", "--dir", paper, "--", "python", paper / "train.py").stdout == "7\n"
     assert not (paper / "setup.py").exists()
+
+
+def test_junk_in_a_frozen_list_may_fail_to_build(gpuready, paper, tmp_path):
+    plant(tmp_path / "cairo-1.0", **{"setup.py": "raise OSError('pkg-config is not found')"})
+    shutil.make_archive(tmp_path / "wheels/cairo-1.0", "gztar", tmp_path, "cairo-1.0")
+    pins = ["torch==2.1.2", "cairo==1.0"]
+    for number in range(20):
+        make_wheel(tmp_path / "wheels", f"plain{number}", "1.0")
+        pins.append(f"plain{number}==1.0")
+    plant(paper, **{"requirements.txt": "\n".join(pins), "train.py": "import torch"})
+    card = ("--gpu-from", tmp_path / "card.json")
+    made = gpuready("setup", "--dir", paper, "--source", "wheels", *card, "--yes")
+    assert made.returncode == 0, made.stdout + made.stderr
+    assert "pkg-config is not found" in made.stdout and "left out" in made.stdout

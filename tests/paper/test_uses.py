@@ -23,6 +23,7 @@ SITE = {
     "einops/layers.py": "x = 1",
     "einops/cuda.py": "raise OSError('libcuda.so.1: cannot open shared object file')",
     "einops/broken.py": "raise TypeError('Descriptors are stale.\\nMore information: there')",
+    "einops/sound.py": "raise OSError('PortAudio library not found')",
     "timm.py": "import wandb",
     "wandb.py": "raise TypeError('Descriptors cannot be created directly.\\nSee there')",
     "triton.py": "import einops.cuda",
@@ -182,3 +183,9 @@ def test_versions_and_packages_in_odd_places(tmp_path, files, wants):
 
 def test_a_syntax_error_is_not_blamed_on_a_package(proved):
     assert [each.fix for each in proved("x = (")] == ["Correct that line."]
+
+
+@pytest.mark.parametrize(("module", "fix"), [("lib.norm", "README"), ("einops.sound", "system")])
+def test_what_no_package_holds_is_not_sought_in_one(proved, module, fix):
+    [found] = proved(f"import {module}")
+    assert fix in found.fix and "requirements.txt" not in found.fix

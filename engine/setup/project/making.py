@@ -100,7 +100,10 @@ class Making:
             self._job.raise_if_cancelled()
             if _NO_COMPILER.search(failure.details) and not self._work.plan.stack.compiler:
                 raise self._wanting_tools(key, "c++") from failure
-            self._failures[key] = failure
+            if any(each.is_spare and each.name == key for each in self._work.project.requirements):
+                ledger.save(built={**ledger.record.built, key: Built("", failure=str(failure))})
+            else:
+                self._failures[key] = failure
 
     def _require_tools(self, key: str, kind: str) -> None:
         stack = self._work.plan.stack

@@ -26,6 +26,7 @@ from engine.setup.project.record import DIFF, RECORD, Built, Record
 from engine.toolchain.failures import describe_failure, failed_proof
 
 _NEEDS_A_CARD = re.compile(r"libcuda\.so|nvcuda\.dll|NVIDIA driver|CUDA GPUs|compute capability")
+_OF_THE_SYSTEM = re.compile(r"cannot open shared object|library not found|Cannot find \w+ library")
 _MOST_FAULTS = 5
 
 
@@ -48,7 +49,10 @@ def prove_environment(
         yield _stopped(finished, project, record)
         return
     for key, built in record.built.items():
-        if built.cuda or built.binaries:
+        if built.failure:
+            why = _("It is left out, since none of the project's code imports it.")
+            yield Proof(Finding("libraries", "warning", paragraph(built.failure, why)))
+        elif built.cuda or built.binaries:
             name = record.name if key == "." else key
             yield _about_build(name, built, errors, record, machine, job)
     failed = list(_about_imports(errors, project, record, machine))
@@ -111,12 +115,14 @@ def _about_uses(faults: list[dict[str, Any]], record: Record, machine: Machine) 
             fix = _("Correct that line.") if re.match("(Syntax|Indentation|Tab)Error", line) else ""
             if fault.get("is_annotation"):
                 fix = _('Put "from __future__ import annotations" first in that file.')
+            if fault.get("is_own"):
+                fix = _("That module belongs in the project. Its README may say where to get it.")
             failure = Failure(where, fix=fix, details=fault["error"])
             is_gone = re.search(
                 rf"(from|named|module) '{TARGETS[record.framework].module}['.]", line
             )
             problem = "project-outdated" if is_gone else "project-import-fails"
-            yield failed_proof("libraries", headline, failure, problem)
+            yield _failed(headline, failure, problem)
         else:
             message = paragraph(where, _("The project stops if it comes to that line."))
             fix = _("If it does, rewrite the line, or pin a release that has that name.")
@@ -171,7 +177,7 @@ def _stopped(finished: processes.Finished, project: Project, record: Record) -> 
         said = _said(_exception_in(output))
     place = _import_of(last or TARGETS[record.framework].module, project, record)
     failure = Failure(_at(place, said), details=replace(finished, output=output).transcript)
-    return failed_proof("libraries", headline, failure, "project-import-fails")
+    return _failed(headline, failure)
 
 
 def _not_loaded(
@@ -182,8 +188,16 @@ def _not_loaded(
         message = _("{name} can be imported only where the card is.").format(name=name)
         return Proof(Finding("libraries", "unchecked", message), error)
     headline = _("{name} cannot be imported.").format(name=name)
-    failure = Failure(_at(place, _said(last)), details=error)
-    return failed_proof("libraries", headline, failure, "project-import-fails")
+    return _failed(headline, Failure(_at(place, _said(last)), details=error))
+
+
+def _failed(headline: str, failure: Failure, problem: str = "project-import-fails") -> Proof:
+    """No line in requirements.txt brings libGL, PortAudio or the old MuJoCo."""
+    proof = failed_proof("libraries", headline, failure, problem)
+    if proof.finding.problem == problem and _OF_THE_SYSTEM.search(failure.message):
+        fix = _("Install that library from your system's packages or from its makers.")
+        return replace(proof, finding=replace(proof.finding, fix=fix))
+    return proof
 
 
 def _about_build(

@@ -31,6 +31,7 @@ class Built:
     source: str = ""  # the folder that it was built in
     modules: tuple[str, ...] = ()  # its top-level ones
     generated: tuple[str, ...] = ()  # its Python files that the project's folder does not have
+    failure: str = ""  # of one that the project can do without
 
 
 @dataclass(frozen=True)
