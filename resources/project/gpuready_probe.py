@@ -8,7 +8,7 @@ import os
 import sys
 import traceback
 
-from gpuready_uses import faults_in, logged_error
+from gpuready_uses import apply_patches, faults_in, logged_error
 
 
 def main(order_file):
@@ -36,6 +36,8 @@ def imports(order, report):
         framework.zeros(1).numpy()  # with a NumPy that does not fit, the import only warns
     if order["framework"] == "tensorflow" and framework.__version__ >= "2":
         framework.constant(importlib.import_module("numpy").zeros(1)).numpy()
+    for file in order["files"]:
+        apply_patches(order["directory"], file, {*order["standard"], *order["modules"]})
     for module in order["modules"]:
         print("gpuready imports " + module, flush=True)  # all that is left after a crash
         attempt(report, module, importlib.import_module, module)

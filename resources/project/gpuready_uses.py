@@ -1,4 +1,4 @@
-"""Tries what a project's files take from other packages, and runs nothing else of those files.
+"""Tries what a project's files take from other packages or add to them, and runs nothing else.
 
 A package may import well and still lack a name that the project asks it for.
 """
@@ -10,9 +10,45 @@ import importlib.util
 import os
 import sys
 import traceback
+from contextlib import suppress
 from types import ModuleType
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+PATCHING = {"setattr", "getattr", "hasattr", "print"}
+
+
+def apply_patches(directory, file, modules):
+    """Such as `collections.Mapping = collections.abc.Mapping`, which an old package needs first."""
+    path = os.path.join(directory, file)
+    with suppress(Exception), open(path, "rb") as source:
+        imports = []
+        for statement in ast.parse(source.read(), file).body:
+            nodes = list(ast.walk(statement))
+            tops = {each.partition(".")[0] for node in nodes for each in imported_by(node)}
+            if not all(top in modules and not is_beside(path, top) for top in tops):
+                continue
+            if imported_by(statement):
+                imports.append(statement)
+            elif is_patch(nodes):
+                used, names = {each.id for each in nodes if isinstance(each, ast.Name)}, {}
+                with suppress(Exception):  # it needs more of the file
+                    for each in (*(i for i in imports if used & bound_by(i)), statement):
+                        run(each, file, names)
+
+
+def is_patch(nodes):
+    calls = {getattr(each.func, "id", "") for each in nodes if isinstance(each, ast.Call)}
+    stores = (isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store) for n in nodes)
+    is_plain = not any(isinstance(n, (*FUNCTIONS, ast.ClassDef, ast.While)) for n in nodes)
+    return is_plain and calls <= PATCHING and ("setattr" in calls or any(stores))
+
+
+def bound_by(statement):
+    return {each.asname or each.name.partition(".")[0] for each in statement.names}
+
+
+def run(statement, file, names):
+    exec(compile(ast.Module(body=[statement], type_ignores=[]), file, "exec"), names)
 
 
 def faults_in(directory, file, modules, roots):
@@ -35,7 +71,7 @@ def faults_in(directory, file, modules, roots):
         is_own = not all(top in modules and not is_beside(path, top) for top in tops)
         try:
             if tops and not is_own:
-                exec(compile(ast.Module(body=[statement], type_ignores=[]), file, "exec"), names)
+                run(statement, file, names)
             elif tops:
                 names.update((each.asname or each.name, None) for each in statement.names)
                 require_own(statement, path, roots)
@@ -50,7 +86,7 @@ def refusals_in(tree, file, names):
     for statement in tree.body:
         if isinstance(statement, ast.Assert) and "__version__" in ast.dump(statement.test):
             try:
-                exec(compile(ast.Module(body=[statement], type_ignores=[]), file, "exec"), names)
+                run(statement, file, names)
             except AssertionError as error:
                 error.args = error.args or ("the installed release is refused",)
                 yield fault(file, statement.lineno, True)

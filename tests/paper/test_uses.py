@@ -24,6 +24,7 @@ SITE = {
     "einops/cuda.py": "raise OSError('libcuda.so.1: cannot open shared object file')",
     "einops/broken.py": "raise TypeError('Descriptors are stale.\\nMore information: there')",
     "einops/sound.py": "raise OSError('PortAudio library not found')",
+    "addict.py": "from collections import Mapping",
     "timm.py": "import wandb",
     "wandb.py": "raise TypeError('Descriptors cannot be created directly.\\nSee there')",
     "triton.py": "import einops.cuda",
@@ -189,3 +190,14 @@ def test_a_syntax_error_is_not_blamed_on_a_package(proved):
 def test_what_no_package_holds_is_not_sought_in_one(proved, module, fix):
     [found] = proved(f"import {module}")
     assert fix in found.fix and "requirements.txt" not in found.fix
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "collections.Mapping = abc.Mapping",
+        "if abc:\n  for name in abc.__all__: setattr(collections, name, getattr(abc, name))",
+    ],
+)
+def test_an_old_package_gets_the_projects_own_patch_first(proved, patch):
+    assert not proved(f"import collections\nfrom collections import abc\n{patch}\nimport addict")
