@@ -184,6 +184,19 @@ def test_a_source_archive_is_the_one_that_the_chosen_release_needs(publish):
     assert (chosen["config"], chosen["parser"]) == ("2.2", "4.9")
 
 
+def test_the_want_of_a_wheel_brings_no_preview(publish):
+    publish("parser", "4.9", "2019-01-01", python=None)
+    publish("config", "1.3", "2021-01-01", requires=["parser"])
+    publish("config", "1.4.dev1", "2021-02-01")
+    assert resolved(Requirement("config"))[0]["config"] == "1.3"
+
+
+def test_an_old_release_is_not_taken_for_its_lack_of_a_bound(publish):
+    publish("corpus", "1.0", "2018-01-01", requires=["numpy"])
+    publish("corpus", "2.0", "2020-01-01", requires=["numpy<1.20"])
+    assert resolved(Requirement("corpus"), day=date(2022, 6, 1))[0]["corpus"] == "2.0"
+
+
 def test_a_known_source_archive_is_not_sought_again_unless_a_pin_rules_it_out(publish):
     publish("parser", "4.8", "2020-01-01", python=None)
     known = [Wheel("parser", Version("4.7"), None)]

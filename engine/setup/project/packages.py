@@ -120,6 +120,7 @@ class Packages:
                     self._bar_other_cudas(wheels)
                     or self._drop_rivals(wheels)
                     or self._come_nearer(wheels, attempt)
+                    or self._shun_previews(wheels, attempt)
                     or self._catch_up(wheels, attempt)
                     or self._keep_unsaid(chosen, attempt)
                 ):
@@ -171,6 +172,17 @@ class Packages:
         self._replaced |= losers
         return bool(losers)
 
+    def _shun_previews(self, wheels: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
+        """Whether anything changed. uv takes Hydra 1.4.0.dev1, since 1.3 needs a source archive."""
+        named = sorted((self._wanted.keys() & wheels) - self._asked.keys() - self._compared)
+        if not (name := next((n for n in named if wheels[n].version.is_prerelease), None)):
+            return False
+        self._compared.add(name)
+        own = self._resolver.newest([name + self._limits.get(name, "")], *self._days.options())
+        if name in own and not own[name].is_prerelease:
+            self._reach(name, f"=={own[name]}", attempt)
+        return True
+
     def _catch_up(self, wheels: Mapping[str, Wheel], attempt: Callable[[], object]) -> bool:
         """Whether anything changed. Rather than fail for want of one wheel, uv silently goes back
         by years: gradio 1.2 in 2023, since later ones need ffmpy, which came only as source."""
@@ -184,13 +196,13 @@ class Packages:
         asked = (name + self._limits.get(name, "") for name in old)
         newest = self._resolver.newest(asked, f"--exclude-newer={long_before}")
         behind = (name for name in old if name in newest and newest[name] > wheels[name].version)
-        return sum(self._reach(name, newest[name], attempt) for name in behind) > 0
+        return sum(self._reach(name, f">={newest[name]}", attempt) for name in behind) > 0
 
-    def _reach(self, name: str, version: Version, attempt: Callable[[], object]) -> bool:
+    def _reach(self, name: str, bound: str, attempt: Callable[[], object]) -> bool:
         """By later wheels and by source archives, but at the cost of no pin."""
         before = deepcopy((self._limits, self._asked, self._days)), dict(self._archives)
         limit = self._limits.get(name, "")
-        self._limits[name] = f"{limit},>={version}".lstrip(",")
+        self._limits[name] = f"{limit},{bound}".lstrip(",")
         for _try in range(_MOST_TRIES):
             try:
                 attempt()
@@ -201,6 +213,7 @@ class Packages:
                     break
             else:
                 self._limits[name] = limit
+                self._barred.append(name + bound)  # or uv may go back again
                 return True
         (self._limits, self._asked, self._days), self._archives = before
         return False
