@@ -137,6 +137,8 @@ def errors(plan):
         ("torch==2.4.1+cu118 MinkowskiEngine", "import MinkowskiEngine", RTX_3090, []),
         ("torch==1.9.0", "torch.stft(x,\n    512)", RTX_5090, OUTDATED),
         ("torch==1.9.0", "torch.stft(x,\n    return_complex=True)", RTX_5090, []),
+        ("torch==1.9.0", "nn.Conv1d(a, b,\n    kernel_size=(1, k))", RTX_5090, OUTDATED),
+        ("torch==1.9.0", "nn.Conv1d(a, b, kernel_size=(3,))", RTX_5090, []),
         ("torch==1.9.0", {"train.py": "import a", "a.py": OWN_TRIAL}, RTX_5090, []),
         ("torch==2.4.1", {"README.md": "You need Compute Capability 7.0+."}, GTX_1080, CARD),
         ("torch==2.4.1", {"README.md": "You need Compute Capability 7.0+."}, RTX_3090, []),

@@ -108,8 +108,9 @@ class Modules:
         if libraries and not found.needed:  # an empty __init__.py
             inner = [each for each in entries if parent(parent(each)) in map(parent, libraries)]
             self._follow(inner, roots, found)
-        if libraries and not found.needed:
-            own = [each for file in libraries for each in self.tree.named(parent(file), r".*\.py")]
+        if not found.needed:  # one that imports its modules lazily may do without some
+            empty = (parent(file) for file in libraries if "import" not in self.tree.code(file))
+            own = [file for folder in empty for file in self.tree.named(folder, r".*\.py")]
             self._follow(own, roots, found)
         found.essential, found.main = list(found.needed), sorted(found.files)
         beyond = Imports(needed=dict(found.needed), files=set(found.files))

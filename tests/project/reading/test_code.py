@@ -276,6 +276,7 @@ def test_a_library_with_an_empty_init_is_its_modules(read):
     script = "from setuptools import setup\nsetup(name='lib')"
     project = read({"setup.py": script, "lib/__init__.py": "", "lib/cache.py": "import torch"})
     assert project.imports == ("torch",)
+    assert not read({"lib/__init__.py": "def load():\n    from . import cache"}).imports
 
 
 def test_without_a_main_script_the_commands_that_it_installs_are_the_main_code(read):
