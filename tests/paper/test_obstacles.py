@@ -67,6 +67,7 @@ COG = 'build:\n  python_version: "3.7"\n  python_packages:\n    - "torch==1.9.0"
 ON_CARD = "torch.set_default_tensor_type('torch.cuda.FloatTensor')\nDataLoader(a, shuffle=True{})"
 OLD_PYTHON = {"environment.yml": "dependencies:\n- python=3.9"}
 UNION = "def scale(\n    std: float | None = None,\n): ..."
+BY_SETTING = {"train.py": "", "configs/a.yaml": "target: nets.a.Net", "nets/a.py": "import triton"}
 FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
 
 
@@ -164,6 +165,7 @@ def errors(plan):
         ("torch==1.4.0", ON_CARD.format(""), RTX_5090, OUTDATED),
         ("torch==1.4.0", ON_CARD.format(", generator=g"), RTX_5090, []),
         ("torch==2.4.1", {"predict.py": "from cog import Path", "show.py": ""}, RTX_3090, []),
+        ("torch==2.4.1", BY_SETTING, GTX_1080, CARD),
         ("torch==1.4.0", LOGGER, RTX_3090, []),
         ("torch==1.4.0", LOGGER, RTX_5090, OUTDATED),
         ("torch==1.9.0", BY_MAKE, RTX_3090, SCRIPT),
@@ -313,6 +315,13 @@ def test_bitsandbytes_has_a_library_for_the_cuda(tmp_path, listed, card, gets):
             OLD_PYTHON | {"train.py": f"from __future__ import annotations\n{UNION}"},
             "3.9",
             "2.0.1",
+        ),
+        ("conda: python==3.7 torch==1.9.0 pip: tqdm", {}, "3.7", "1.9.0"),
+        (
+            "torch",
+            {"README.md": "Use python=3.7, then pip install -r requirements.txt"},
+            "3.7",
+            "1.13.1",
         ),
         ("torch", {"cog.yaml": COG}, "3.7", "1.9.0"),
     ],

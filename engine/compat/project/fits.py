@@ -169,6 +169,7 @@ class Fitting:
             # Of other releases that reach the card only through PTX, the newest is the safest.
             len(lines) - place if off and on_ptx else 0,
             any(step.needs_administrator for step in steps if step.component == "toolkit"),
+            bool(fit and not python.admits_line(fit.python)),
             abs(gap),
             gap < 0,
             version != self.intended,

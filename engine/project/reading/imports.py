@@ -12,6 +12,7 @@ from engine.project.reading.claims import Place, Rank
 from engine.project.reading.tree import Tree, base, is_aside, join, line_at, parent
 
 MOST_FILES = 1000
+_MOST_SETTINGS = 200
 _FEW = 6  # modules to choose from by name: each of them is then likely to run
 
 _IMPORT = re.compile(
@@ -29,6 +30,7 @@ _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
 _JOINED = re.compile(r"(?:path|osp)\.join\(.{0,200}")
 _BY_NAME = re.compile(r"""['"](\w[\w.]*)\.['"{%]""")  # "models." + name
 _COMMAND = re.compile(r"""= ?['"]?(\w+(?:\.\w+)+):\w+['"]?,?$""", re.M)  # train = "lib.cli:main"
+_CLASS = re.compile(r"""(?m)^[ -]*(?:_?target_?|class_(?:name|path)): ['"]?(\w[\w.]*)\.\w+""")
 _LAST_RESORT = re.compile(r"\nexcept\b.*:(\n[ \t]*(#.*)?)*$")
 _OLD_TENSORFLOW = re.compile(
     r"tf\.(?:contrib\.|placeholder\(|Session\(|variable_scope\(|summary\.FileWriter\()"
@@ -113,12 +115,25 @@ class Modules:
             own = [file for folder in empty for file in self.tree.named(folder, r".*\.py")]
             self._follow(own, roots, found)
         found.essential, found.main = list(found.needed), sorted(found.files)
+        found.chosen += (named := self._in_settings(roots))
+        later += named if len(named) <= _FEW else ()
         beyond = Imports(needed=dict(found.needed), files=set(found.files))
         self._follow(later, list(roots), beyond)
         found.reached = beyond.needed
         self._follow(entries, roots, found)
         self._follow(list(found.chosen), roots, found)
         return found
+
+    def _in_settings(self, roots: list[str]) -> list[str]:
+        """The modules of the classes that settings name."""
+        folders = (each for each in self.tree.folders if each.startswith(("conf", "cfg")))
+        listed = (file for each in folders for file in self.tree.named(each, r".*\.ya?ml"))
+        named = {
+            m for f in islice(listed, _MOST_SETTINGS) for m in _CLASS.findall(self.tree.code(f))
+        }
+        return [
+            f for each in sorted(named) for f in (self._resolve("", roots, each, []) or [])[-1:]
+        ]
 
     def _commands(self, home: str, roots: list[str]) -> Iterator[str]:
         """The modules behind the commands that the project installs."""

@@ -76,10 +76,11 @@ def read_page(claims: Claims, file: str, *, is_about_installing: bool) -> None:
         elif is_example:  # its packages are meant, and its versions are one choice of many
             place = replace(place, rank=Rank.REMARK, is_hint=True)
         _read_commands(shell, place, line)
-        if not (is_aside or (is_example and line.is_code) or _COMMAND.search(line.text)):
+        if not (is_aside or (is_example and line.is_code)):
             rank = Rank.PROSE if is_install or "test" in line.text else Rank.REMARK
             where = Place(file, line.number, rank, Use.VERSION_ONLY)
-            prose.read_sentences(claims, where, line.text, is_about_installing=is_install)
+            before = _COMMAND.split(line.text, 1)[0]
+            prose.read_sentences(claims, where, before, is_about_installing=is_install)
         prose.read_badges(
             claims, Place(file, line.number, Rank.REMARK, Use.VERSION_ONLY), line.text
         )

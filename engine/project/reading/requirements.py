@@ -23,6 +23,7 @@ _ADDRESS = re.compile(
     r"(?:([\w.-]+)\s*(?:\[([^]]*)\])?\s*@\s*)?((?:git\+)?(?:\w+://|git@)\S+)\s*(?:;(.*))?"
 )
 _SHELVED = re.compile(r"#\s*((?:torch|torchvision|tensorflow|jax)==[\w.+]+)\s*(#|$)")
+_HEADING = re.compile(r"Package\s+Version|(conda|pip):")  # of `pip list`, or of a list by hand
 _FOLDER = re.compile(r"(.*?)(?:\[([^]]*)\])?")
 
 
@@ -43,7 +44,7 @@ def read_line(claims: Claims, place: Place, line: str, folder: str) -> None:
         read_requirement(claims, hint, shelved[1], folder)
     line = re.split(r"#\s|(?:^|\s)#|\s--(?:hash|global-option|install-option|config-s)", line)[0]
     line = re.sub(r"^pip3? install ", "", line.strip())
-    if not line.strip("- ") or line.split() == ["Package", "Version"]:  # as `pip list` prints
+    if not line.strip("- ") or _HEADING.fullmatch(line):
         return
     if option := _OPTION.fullmatch(line):
         read_option(claims, place, option[1], option[2].strip("\"'"), folder)
