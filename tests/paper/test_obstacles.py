@@ -331,6 +331,13 @@ def test_what_is_unpinned_is_told_by_the_rest(tmp_path, listed, files, python, t
     assert (stack.python.version, stack.framework.version) == (python, torch)
 
 
+@pytest.mark.parametrize(("file", "python"), [("train.py", "3.7"), ("convert.py", "3.10")])
+def test_tensorflow_1_beside_pytorch_holds_python_only_in_the_main_code(tmp_path, file, python):
+    files = {"train.py": "import torch", file: f"{LOGGER}\nloss.backward()"}
+    plan = planned(asks(tmp_path, "torch==1.13.1 tensorflow", files), RTX_3090)
+    assert plan.stack.python.version == python
+
+
 def test_a_papers_kernels_get_cuda_12_where_there_is_a_choice(tmp_path):
     assert planned(asks(tmp_path, "torch==2.11.0", ""), RTX_3090).stack.framework.cuda[:2] == "13"
     assert planned(asks(tmp_path, "torch==2.11.0", KNN), RTX_3090).stack.framework.cuda[:2] == "12"

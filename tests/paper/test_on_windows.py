@@ -23,6 +23,7 @@ IN_HELPER = HELPER | {"utils.py": f"def start():\n    {START}"}
         ("2.4.1", HELPER | {"utils.py": f"def start():\n  if a:\n    return\n  {START}"}, False),
         ("2.4.1", "dist.init_process_group('nccl' if posix else 'gloo')", False),
         ("2.4.1", {"train.py": "", "train_ddp.py": START}, False),
+        ("2.4.1", {"train_ddp.py": START}, True),
         ("2.4.1", "import fcntl", True),
         ("2.4.1", "import os, SharedArray as shared", True),
         ("2.4.1 vllm", "from vllm import LLM", True),

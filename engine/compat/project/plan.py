@@ -239,9 +239,8 @@ def _about_the_code(
         if "mamba-ssm" in names and "project-needs-newer-card" not in said:
             text = _("The project has Triton kernels, which need compute capability 7.0 or later.")
             yield finding("gpu-too-old-for-feature", text, level="warning")
-    if (is_old or machine.os.family == "windows") and any(
-        each.what == COMPILE for each in project.needs
-    ):
+    uses_compile = any(each.what == COMPILE for each in project.needs)
+    if uses_compile and (is_old or machine.os.family == "windows"):
         yield finding(NOT_COMPILED, level="warning")
     # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
     if project.framework == "pytorch" and numbers(meant) < (2, 6) <= numbers(version):

@@ -53,13 +53,10 @@ def framework_of(claims: Claims, imports: Imports) -> str:
 
 def infer_framework(claims: Claims, framework: str, imports: Imports, built: list[Package]) -> None:
     said = [each for each in claims.found if each.asked.name == framework]
-    if imports.old_tensorflow:
-        is_own = framework == "tensorflow"
-        claims.add(
-            replace(imports.old_tensorflow, use=Use.INSTALL if is_own else Use.VERSION_ONLY),
-            "tensorflow",
-            "<2",
-        )
+    if (old := imports.old_tensorflow) and framework == "tensorflow":
+        claims.add(old, framework, "<2")
+    elif old and old.file in imports.main:  # and not only in a script that converts weights
+        claims.add(replace(old, use=Use.VERSION_ONLY), "tensorflow", "<2")
     if framework == "torch" and not any(versions.is_pin(each.asked.wants) for each in said):
         for claim in [each for each in claims.found if each.asked.name in names.COMPANIONS]:
             if wants := made_for("pytorch", claim.asked.name, claim.asked.wants):

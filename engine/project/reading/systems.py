@@ -8,13 +8,13 @@ from engine.model.project import Need
 from engine.project.demands import LONG, NCCL, UNIX
 from engine.project.reading import native
 from engine.project.reading.conditions import always_runs
-from engine.project.reading.imports import Imports
+from engine.project.reading.imports import Imports, is_main
 from engine.project.reading.tree import base, line_at
 
 _NCCL = re.compile(
     r"""(?m)^[^#\n]*?\binit_process_group\(\s*(?:backend ?= ?)?["']nccl["'](?! if\b)"""
 )
-_FOR_SEVERAL = re.compile(r"^(train|main|run).*(multi|dist|ddp)")  # beside a script for one card
+_FOR_SEVERAL = re.compile(r"multi|dist|ddp")
 _LONG = re.compile(r"\bdata(?:_ptr)?<long>")
 _MOST_USES = 5
 
@@ -24,10 +24,13 @@ def of_unix(imports: Imports, texts: dict[str, str], sources: native.Sources) ->
     for module, place in imports.of_unix.items():
         if place.file in texts:
             yield Need(UNIX + module, "", place.file, place.line)
+    scripts = set(filter(is_main, texts))
+    for_several = {file for file in scripts if _FOR_SEVERAL.search(base(file))}
+    spare = for_several if scripts - for_several else set()  # beside a script for one card
     starts = (
         Need(NCCL, "", file, line_at(text, use.start()))
         for file, text in texts.items()
-        if "nccl" in text and not _FOR_SEVERAL.search(base(file))
+        if "nccl" in text and file not in spare
         for use in islice(_NCCL.finditer(text), _MOST_USES)
         if always_runs(file, use, texts)
     )
