@@ -32,6 +32,7 @@ class Removed(NamedTuple):
     sure: bool = False
     native: bool = False
     cuda: str = ""
+    restored: bool = False
 
 
 @cache

@@ -12,6 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 SITE = os.path.dirname(os.path.abspath(__file__))
 BUILDER = "torch.utils.cpp_extension"
+WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
 SETTINGS = {}
 
 
@@ -40,7 +41,9 @@ class Finder:
         for library in SETTINGS["preloads"].pop(name, ()):
             _preload(library)
         if name == BUILDER:
-            return _with_mended_load(PathFinder.find_spec(name, path))
+            return _followed_by(_mend_load, PathFinder.find_spec(name, path))
+        if name in ("torch", "torchvision") and WRITTEN_FOR in SETTINGS["variables"]:
+            return _followed_by(_restore, PathFinder.find_spec(name, path))
         parts = name.split(".")
         home = SETTINGS["homes"].get(parts[0])
         if home is None or "GPUREADY_BUILDING" in os.environ:
@@ -101,23 +104,35 @@ def _holds_a_binary(folder):
     return any(name.endswith((".so", ".pyd")) for name in os.listdir(folder))
 
 
-def _with_mended_load(spec):
+def _followed_by(change, spec):
+    if spec is None or not spec.has_location:
+        return spec
     execute = spec.loader.exec_module
 
     def exec_module(module):
         execute(module)
-        load = module.load
-
-        def mended_load(name, sources, *others, **options):
-            sources = [sources] if isinstance(sources, (str, os.PathLike)) else sources
-            for key in ("extra_cflags", "extra_cuda_cflags"):
-                options.update({key: _flags(options[key])} if options.get(key) else {})
-            return load(name, [_mended(each) for each in sources], *others, **options)
-
-        module.load = mended_load
+        change(module)
 
     spec.loader.exec_module = exec_module
     return spec
+
+
+def _restore(module):
+    from gpuready_restored import restore
+
+    restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
+
+
+def _mend_load(module):
+    load = module.load
+
+    def mended_load(name, sources, *others, **options):
+        sources = [sources] if isinstance(sources, (str, os.PathLike)) else sources
+        for key in ("extra_cflags", "extra_cuda_cflags"):
+            options.update({key: _flags(options[key])} if options.get(key) else {})
+        return load(name, [_mended(each) for each in sources], *others, **options)
+
+    module.load = mended_load
 
 
 def _flags(flags):

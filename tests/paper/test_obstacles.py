@@ -20,7 +20,6 @@ from tests.support.machines import UBUNTU, machine
 
 LEGACY = "import torch\nclass A(torch.autograd.Function):\n    def forward(self, x): ...\n"
 LAZY = {"train.py": "import torch\ndef main():\n    import net", "net.py": "import flash_attn"}
-OWN_TRIAL = "if __name__ == '__main__':\n    torch.eig(x)"
 SETUP = "from setuptools import setup\nsetup(ext_modules=[CUDAExtension('near', [], {})])"
 KNN = {"knn/setup.py": SETUP.format("")}
 HEADERS = {
@@ -30,7 +29,6 @@ HEADERS = {
 OWN_HEADERS = {"setup.py": SETUP.format(""), "a.cu": "", "a.h": "#include <boost/any.hpp>"}
 BY_NAME = {"train.py": "import torch\nimport_module('nets.' + name)", "nets/a.py": "import triton"}
 FALLBACK = "try:\n    import flash_attn_interface\nexcept ImportError:\n    import flash_attn"
-DETR = "if float(torchvision.__version__[:3]) < 0.7:\n    from torchvision.ops import _new"
 OPERATION = {
     "train.py": "import tensorflow as tf\ntf.load_op_library('ops/near.so')",
     "ops/make.sh": "g++ -shared near.cpp -o near.so",
@@ -92,14 +90,6 @@ def errors(plan):
         ("torch==1.2.0", LEGACY + "A()(1)", GTX_1080, []),
         ("torch==1.2.0", LEGACY + "A()(1)", RTX_3090, OUTDATED),
         ("torch==1.2.0", LEGACY + "A.apply(1)", RTX_3090, []),
-        ("torch==1.9.0", "from torch._six import inf", RTX_3090, []),
-        ("torch==1.9.0", "from torch._six import inf", RTX_5090, OUTDATED),
-        ("torch==1.9.0", "try:\n    from torch._six import inf\nexcept: ...", RTX_5090, []),
-        ("torch==1.9.0", "def f(x):\n    torch.symeig(x)\nf(1)", RTX_5090, OUTDATED),
-        ("torch==1.9.0", "def unused(x):\n    torch.symeig(x)", RTX_5090, []),
-        ("torch==1.9.0", "# torch.symeig(x)", RTX_5090, []),
-        ("torch==1.9.0", "if torch.__version__ < '1.8':\n    torch.eig(x)", RTX_5090, []),
-        ("torch==2.1.0", "torch.symeig(x)", RTX_5090, []),
         ("jax==0.4.23", "import jax\nfrom jax.config import config", RTX_5090, OUTDATED),
         ("torch==2.4.1", "import torch, triton", GTX_1080, CARD),
         ("torch==2.4.1", "import torch, triton", RTX_3090, []),
@@ -136,11 +126,8 @@ def errors(plan):
         ("torch==2.4.1", "load(attn_implementation='flash_attention_2' if a else b)", GTX_1080, []),
         ("torch==2.4.1+cu124 MinkowskiEngine", "import MinkowskiEngine", RTX_3090, OUTDATED),
         ("torch==2.4.1+cu118 MinkowskiEngine", "import MinkowskiEngine", RTX_3090, []),
-        ("torch==1.9.0", "torch.stft(x,\n    512)", RTX_5090, OUTDATED),
-        ("torch==1.9.0", "torch.stft(x,\n    return_complex=True)", RTX_5090, []),
         ("torch==1.9.0", "nn.Conv1d(a, b,\n    kernel_size=(1, k))", RTX_5090, OUTDATED),
         ("torch==1.9.0", "nn.Conv1d(a, b, kernel_size=(3,))", RTX_5090, []),
-        ("torch==1.9.0", {"train.py": "import a", "a.py": OWN_TRIAL}, RTX_5090, []),
         ("torch==2.4.1", {"README.md": "You need Compute Capability 7.0+."}, GTX_1080, CARD),
         ("torch==2.4.1", {"README.md": "You need Compute Capability 7.0+."}, RTX_3090, []),
         ("torch==2.4.1", {"README.md": "Faster with compute capability 7.0+."}, GTX_1080, []),
@@ -159,8 +146,6 @@ def errors(plan):
         ("torch==2.4.1", "load(attn_implementation='flash_attention_2')", GTX_1080, CARD),
         ("torch==2.4.1 gsplat", "import gsplat", GTX_1080, CARD),
         ("torch==2.4.1 gsplat==0.1.11", "import gsplat", GTX_1080, []),
-        ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_3090, []),
-        ("torch==1.4.0", "if torch._six.PY3:\n    pass", RTX_5090, OUTDATED * 2),
         ("torch==1.4.0", ON_CARD.format(""), RTX_3090, []),
         ("torch==1.4.0", ON_CARD.format(""), RTX_5090, OUTDATED),
         ("torch==1.4.0", ON_CARD.format(", generator=g"), RTX_5090, []),
@@ -169,10 +154,6 @@ def errors(plan):
         ("torch==1.4.0", LOGGER, RTX_3090, []),
         ("torch==1.4.0", LOGGER, RTX_5090, OUTDATED),
         ("torch==1.9.0", BY_MAKE, RTX_3090, SCRIPT),
-        ("torch==1.7.1", DETR, RTX_5090, OUTDATED),
-        ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", RTX_5090, OUTDATED),
-        ("torch==1.9.0 basicsr", "import basicsr", RTX_5090, OUTDATED),
-        ("torch==1.9.0", {"train.py": "import basicsr", "basicsr/__init__.py": ""}, RTX_5090, []),
         ("jax==0.2.20 flax", "from flax import optim", RTX_3090, OUTDATED),
         ("jax==0.2.20 flax", "from flax import linen as nn", RTX_3090, []),
         ("tensorflow==2.14.0", OPERATION, RTX_3090, SCRIPT),
@@ -442,7 +423,7 @@ def test_a_build_script_is_an_error_until_it_has_been_run(tmp_path):
 
 
 def test_check_and_so_verify_say_the_same_of_the_environment(tmp_path):
-    project = asks(tmp_path, "torch==1.9.0", "\nfrom torch._six import inf")
+    project = asks(tmp_path, "torch==1.9.0", "\nnn.Conv1d(a, b, kernel_size=(1, k))")
     python = Python(str(tmp_path / "python"), "3.9.20", "venv", {"torch": "2.7.1+cu128"})
     computer = replace(machine(UBUNTU, "NVIDIA GeForce RTX 5090", "580.95.05"), pythons=(python,))
     workload = Workload(Target("project"), tmp_path / "python", tmp_path, project=project)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.paper.test_restored import OLD_CALLS, old_results_in
 from tests.paper.test_sources import plant
 from tests.setup.test_real_pytorch import RTX_3090
 from tests.support.snapshots import snapshot
@@ -41,6 +42,9 @@ def test_it_is_built_proved_run_and_undone(gpuready, home, tmp_path, request):
     assert [each["level"] for each in proved] == ["ok", "ok"] and snapshot(paper) == before
     ran = gpuready("run", "--dir", paper, "--", "python", "-B", paper / "train.py")
     assert ran.stdout == "doubling 42 4 [1.] {'a': 1}\n", ran.stderr
+    assert "sampler" in old_results_in(
+        gpuready("run", "--dir", paper, "--", "python", OLD_CALLS).stdout
+    )
     assert not gpuready("setup", "--dir", paper, *options, "--yes").json["changed"]
     (run,) = gpuready("verify", "--dir", paper, "--backend", "cpu", "--json").json["runs"]
     assert run["accuracy"] >= 0.96

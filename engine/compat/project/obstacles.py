@@ -36,7 +36,7 @@ _NOT_LOADED, _TOO_OLD = "cuda-runtime-library-not-found", "project-needs-newer-c
 
 def obstacles(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
     """`version` is the framework's."""
-    for need in gone_from(project, version):
+    for need in (each for each in gone_from(project, version) if not is_restored(each)):
         text = _("It uses {name}, which works only before {title} {version}.")
         title, gone = TITLES[project.framework], removed()[need.what].gone
         yield _outdated(need, text.format(name=need.what, title=title, version=gone))
@@ -143,11 +143,26 @@ def gone_from(project: Project, version: str) -> list[Need]:
     return [each for each in used if numbers(version) >= numbers(removed()[each.what].gone)]
 
 
+def is_restored(need: Need) -> bool:
+    return removed()[need.what].restored
+
+
+def restored(project: Project, version: str) -> Iterator[Finding]:
+    """No obstacle, but a sign that the code is older than this release."""
+    if needs := list(filter(is_restored, gone_from(project, version))):
+        text = _("PyTorch {version} no longer has what these need: {names}.")
+        names = joined(_(", "), (f"{each.what} ({each.place})" for each in needs))
+        back = _("The environment puts that back, and your files stay as they are.")
+        fix = _("Nothing, unless the code stops at another old call.")
+        message = paragraph(text.format(version=version, names=names), back)
+        yield finding("project-outdated", message, level="warning", fix=fix)
+
+
 def without_optional(project: Project, version: str) -> tuple[Project, list[Departure]]:
     """Extensions that cannot be built for this release, and that its code does without."""
     gone, departures = gone_from(project, version), []
     for package in (each for each in project.packages if each.is_optional):
-        if own := [need for need in gone if is_within(need.file, package.folder)]:
+        if own := [n for n in gone if is_within(n.file, package.folder) and not is_restored(n)]:
             why = _("It uses {name}, which this PyTorch lacks, and the project can do without it.")
             why = why.format(name=own[0].what)
             departures.append(Departure(package.folder, package.folder, _("nothing"), why))

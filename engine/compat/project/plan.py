@@ -9,7 +9,13 @@ from engine.compat.conflict import cpu_only
 from engine.compat.offers import EVERYTHING, Offers
 from engine.compat.project import variants, windows
 from engine.compat.project.fits import Fit, Fitting, line_of
-from engine.compat.project.obstacles import NOT_COMPILED, not_run, obstacles, without_optional
+from engine.compat.project.obstacles import (
+    NOT_COMPILED,
+    not_run,
+    obstacles,
+    restored,
+    without_optional,
+)
 from engine.compat.project.tools import PTXAS, lacks_nvcc
 from engine.compat.project.variants import is_too_old
 from engine.compat.project.wishes import compiled_elsewhere, python_wish
@@ -78,7 +84,7 @@ def plan_project(
         plan,
         workload=replace(workload, project=project),
         stack=stack,
-        warnings=(*plan.warnings, *_about_the_code(project, after, fit.version, fitting.intended)),
+        warnings=(*plan.warnings, *_about_the_code(project, after, fit.version)),
         departures=(*_departures(fitting, fit, framework), *for_card, *of_unix, *beside),
     )
 
@@ -93,8 +99,10 @@ def _beside(framework: Framework, fitting: Fitting, fit: Fit) -> tuple[Project, 
         project, moved = variants.for_jax(project, framework.version, framework.released)
     elif framework.name == "tensorflow":
         project, moved = variants.for_tensorflow(project, framework.version, _meant(fitting))
-    elif machine.os.family == "windows":
-        project, moved = windows.with_triton(project, framework.version)
+    elif framework.name == "pytorch":
+        project = replace(project, written_for=release(_meant(fitting)))
+        if machine.os.family == "windows":
+            project, moved = windows.with_triton(project, framework.version)
     return project, [*swapped, *raised, *unbuilt, *moved]
 
 
@@ -104,8 +112,8 @@ def _refused(workload: Workload, why: str, way: str) -> Plan:
 
 def _meant(fitting: Fitting) -> str:
     """The authors' release, also where --for or a lock file, which have no line, overrule it."""
-    project = fitting.project
-    if not (by := next((n for n in project.needs if n.what == "tensorflow" and not n.line), None)):
+    project, module = fitting.project, TARGETS[fitting.project.framework].module
+    if not (by := next((n for n in project.needs if n.what == module and not n.line), None)):
         return fitting.intended
     own = (n for n in project.needs if n.what == by.what and n.overruled_by in ("", by.file))
     wants = next((n.wants for n in own if n.line and n.wants), "")
@@ -160,6 +168,9 @@ def _python_step(fitting: Fitting, fit: Fit, plan: Plan) -> Step:
     why = [_("The project gets an environment of its own, outside its folder.")]
     if fitting.wish.admits(fit.version) and line_of(fit.version) != line_of(fitting.intended):
         why.append(_why_not_intended(fitting, fit))
+    if framework.name == "pytorch" and numbers(release(fit.version)) > numbers(_meant(fitting)):
+        text = _("What PyTorch has removed since {version} is put back, where that is possible.")
+        why.append(text.format(version=release(_meant(fitting))))
     if project.date:
         text = _("What it leaves unpinned is chosen as of its own time, {date}, where that fits.")
         why.append(text.format(date=project.date))
@@ -226,10 +237,9 @@ def _obstacle(fitting: Fitting, version: str) -> str:
     return _("The nvcc for {title} would need an administrator.").format(title=title)
 
 
-def _about_the_code(
-    project: Project, machine: Machine, version: str, meant: str
-) -> Iterator[Finding]:
+def _about_the_code(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
     yield from (errors := list(obstacles(project, machine, version)))
+    yield from restored(project, version)
     said = {each.problem for each in errors}
     scripts = [each for each in project.own_builds if not each.endswith(".py")]
     if scripts and "project-script-not-run" not in said:
@@ -243,7 +253,7 @@ def _about_the_code(
     if uses_compile and (is_old or machine.os.family == "windows"):
         yield finding(NOT_COMPILED, level="warning")
     # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
-    if project.framework == "pytorch" and numbers(meant) < (2, 6) <= numbers(version):
+    if project.written_for and numbers(project.written_for) < (2, 6) <= numbers(version):
         text = _(
             "The project is older than PyTorch 2.6, from which on torch.load refuses a checkpoint "
             "that holds more than tensors."

@@ -18,7 +18,7 @@ from engine.setup.project.work import Work
 from engine.toolchain.environment import compiler_environment
 
 _HOOK = "gpuready_project"
-_SCRIPT = RESOURCES / "project" / f"{_HOOK}.py"
+_SCRIPTS = [RESOURCES / "project" / f"{name}.py" for name in ("gpuready_restored", _HOOK)]
 _NOT_OF_VCVARS = ("TMP", "TEMP", "GPUREADY_", "LANGUAGE", "PROMPT")
 # Python.h includes it up to 3.8, and uses nothing of it. conda-forge's g++ has none, nor its 3.7.
 _CRYPT = "#if __has_include_next(<crypt.h>)\n#include_next <crypt.h>\n#endif\n"
@@ -116,7 +116,8 @@ def install_hook(work: Work, folder: Path, record: Record, mended: Mapping[Path,
         "mended": {str(own): (str(copy), _stamps(own)) for own, copy in mended.items()},
     }
     (site / f"{_HOOK}.pth").unlink(missing_ok=True)  # its settings may be another release's
-    disk.write_durably(site / f"{_HOOK}.py", _SCRIPT.read_bytes())
+    for script in _SCRIPTS:
+        disk.write_durably(site / script.name, script.read_bytes())
     line = f"import {_HOOK}; {_HOOK}.start({settings!a})\n"
     # Not by way of a hidden draft: where the mark outlasts the rename, Python skips the file.
     (site / f"{_HOOK}.pth").write_text(line, encoding="ascii")
@@ -130,7 +131,8 @@ def tool_folders(work: Work) -> list[str]:
 
 def has_this_hook(work: Work, folder: Path) -> bool:
     """And not that of another release of gpuready."""
-    return files.text(site_packages(folder, work.python) / f"{_HOOK}.py") == files.text(_SCRIPT)
+    site = site_packages(folder, work.python)
+    return all(files.text(site / script.name) == files.text(script) for script in _SCRIPTS)
 
 
 def is_current(work: Work, folder: Path, record: Record) -> bool:

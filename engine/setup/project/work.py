@@ -28,6 +28,8 @@ from engine.setup.project.record import Record, digest
 
 _FRAMEWORK_KNOWN = timedelta(days=180)
 _NO_COMPILE, _KERAS_2 = "TORCHDYNAMO_DISABLE", "TF_USE_LEGACY_KERAS"
+_WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
+_SWITCHES = (_NO_COMPILE, _KERAS_2, _WRITTEN_FOR)
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,11 @@ class Work:
 
     @property
     def switches(self) -> dict[str, str]:
-        """Variables that turn off what the card or the project cannot run."""
+        """Variables that turn off what the card cannot run, and bring back what the code needs."""
         is_off = any(each.problem == NOT_COMPILED for each in self.plan.warnings)
         is_legacy = any(each.what == KERAS for each in self.plan.departures)
-        return {name: "1" for name, on in ((_NO_COMPILE, is_off), (_KERAS_2, is_legacy)) if on}
+        values = ("1" * is_off, "1" * is_legacy, self.project.written_for)
+        return {name: value for name, value in zip(_SWITCHES, values, strict=True) if value}
 
     @cached_property
     def files(self) -> list[str]:
@@ -179,7 +182,7 @@ class Work:
             and can_start(folder)
             and is_made_for(self.project, record)
             and record.architectures == self.mender.architectures
-            and record.variables.keys() & {_NO_COMPILE, _KERAS_2} == self.switches.keys()
+            and all(record.variables.get(name) == self.switches.get(name) for name in _SWITCHES)
             and record.requirements == self.requirements_stamp(record)
             and record.submodules == {each.folder: "" for each in self.submodules}
             and record.compiled == sources.compiled_stamp(self.project, self.directory)

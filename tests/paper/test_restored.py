@@ -1,0 +1,98 @@
+"""What PyTorch removed is put back, and gives the results that PyTorch 1.7.1 gave."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from engine import RESOURCES
+from engine.setup.project.work import Work
+from tests.paper.test_fit import RTX_3090, RTX_5090, planned
+from tests.paper.test_obstacles import asks
+from tests.support.machines import UBUNTU
+
+OLD_CALLS = Path(__file__).with_name("old_calls.py")
+OLD_RESULTS = json.loads(OLD_CALLS.with_suffix(".json").read_bytes())
+RUN_OLD_CALLS = f"import runpy; runpy.run_path({str(OLD_CALLS)!a}, run_name='__main__')"
+DETR = "if float(torchvision.__version__[:3]) < 0.7:\n    from torchvision.ops import _new"
+LAUNCHED = """
+import argparse, torch
+parser = argparse.ArgumentParser()
+parser.add_argument("--local_rank", type=int)
+print(parser.parse_args().local_rank, hasattr(torch, "rfft"), torch._six.PY3)
+"""
+
+
+def hooked(written_for, script):
+    """Python's arguments, to run `script` as a project's environment would."""
+    variables = {"GPUREADY_PROJECT": "x", "GPUREADY_WRITTEN_FOR": written_for}
+    settings = {name: {} for name in ("paths", "search", "preloads", "homes", "built")}
+    settings |= {"variables": variables, "folder": str(RESOURCES / "project")}
+    start = f"import sys; sys.path.append({settings['folder']!a}); import gpuready_project"
+    return "-B", "-c", f"{start}; gpuready_project.start({settings!a})\n{script}"
+
+
+def old_results_in(printed):
+    """Their names, if all are right."""
+    results = json.loads(printed)
+    for name, values in results.items():
+        assert values == pytest.approx(OLD_RESULTS[name], abs=1e-5), name
+    return results.keys()
+
+
+@pytest.mark.parametrize(
+    ("listed", "code", "named"),
+    [
+        ("torch==1.9.0", "from torch._six import inf", "torch._six (train.py:1)"),
+        ("torch==1.9.0", "def f(x):\n    torch.symeig(x)\nf(1)", "torch.symeig (train.py:2)"),
+        ("torch==1.9.0", "torch.stft(x,\n    512)", "torch.stft"),
+        ("torch==1.4.0", "if torch._six.PY3:\n    pass", "torch._six.PY3"),
+        ("torch==1.7.1", DETR, "torchvision.__version__"),
+        ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", "timm 0.3"),
+        ("torch==1.9.0 basicsr", "import basicsr", "basicsr"),
+        ("torch==1.9.0", "try:\n    from torch._six import inf\nexcept: ...", ""),
+        ("torch==1.9.0", "def unused(x):\n    torch.symeig(x)", ""),
+        ("torch==1.9.0", "# torch.symeig(x)", ""),
+        ("torch==1.9.0", "if torch.__version__ < '1.8':\n    torch.eig(x)", ""),
+        ("torch==2.1.0", "torch.symeig(x)", ""),
+        ("torch==1.9.0", "torch.stft(x,\n    return_complex=True)", ""),
+        (
+            "torch==1.9.0",
+            {"train.py": "import a", "a.py": "if __name__ == '__main__':\n    torch.eig(x)"},
+            "",
+        ),
+        ("torch==1.9.0", {"train.py": "import basicsr", "basicsr/__init__.py": ""}, ""),
+    ],
+)
+def test_the_plan_names_what_is_put_back(tmp_path, listed, code, named):
+    project = asks(tmp_path, listed, code)
+    plan = planned(project, RTX_5090)
+    said = [each for each in plan.warnings if each.problem == "project-outdated"]
+    assert [(each.level, named in each.message) for each in said] == [("warning", True)] * bool(
+        named
+    )
+    assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == listed[7:10]
+    assert all(each.problem != "project-outdated" for each in planned(project, RTX_3090).warnings)
+
+
+def test_code_without_a_pin_is_written_for_a_release_that_has_its_calls(tmp_path):
+    plan = planned(asks(tmp_path, "torch", "torch.rfft(x, 2)"), RTX_5090)
+    assert plan.workload.project.written_for == "1.7"
+    assert "removed since 1.7 is put back" in plan.steps[-1].why
+
+
+@pytest.mark.slow
+def test_old_calls_give_their_old_results():
+    pytest.importorskip("torch")
+    done = subprocess.run([sys.executable, *hooked("1.7", RUN_OLD_CALLS)], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    assert "sampler" in old_results_in(done.stdout)
+
+
+@pytest.mark.slow
+def test_a_project_gets_only_what_its_own_pytorch_had():
+    pytest.importorskip("torch")
+    command = [sys.executable, *hooked("1.13", LAUNCHED), "--local-rank=3"]
+    assert subprocess.check_output(command, text=True).split() == ["3", "False", "True"]
