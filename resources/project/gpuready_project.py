@@ -13,6 +13,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 SITE = os.path.dirname(os.path.abspath(__file__))
 BUILDER = "torch.utils.cpp_extension"
 WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
+RESTORERS = {"torch": "old_torch", "torchvision": "old_torch", "jax": "old_jax"}
 SETTINGS = {}
 
 
@@ -42,7 +43,7 @@ class Finder:
             _preload(library)
         if name == BUILDER:
             return _followed_by(_mend_load, PathFinder.find_spec(name, path))
-        if name in ("torch", "torchvision") and WRITTEN_FOR in SETTINGS["variables"]:
+        if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
             return _followed_by(_restore, PathFinder.find_spec(name, path))
         parts = name.split(".")
         home = SETTINGS["homes"].get(parts[0])
@@ -118,9 +119,8 @@ def _followed_by(change, spec):
 
 
 def _restore(module):
-    from gpuready_restored import restore
-
-    restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
+    restorer = __import__("gpuready_" + RESTORERS[module.__name__])
+    restorer.restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
 
 
 def _mend_load(module):

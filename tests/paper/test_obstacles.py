@@ -66,6 +66,10 @@ ON_CARD = "torch.set_default_tensor_type('torch.cuda.FloatTensor')\nDataLoader(a
 OLD_PYTHON = {"environment.yml": "dependencies:\n- python=3.9"}
 UNION = "def scale(\n    std: float | None = None,\n): ..."
 BY_SETTING = {"train.py": "", "configs/a.yaml": "target: nets.a.Net", "nets/a.py": "import triton"}
+WAN = {
+    "train.py": "import torch\nfrom wan import fast\nfast()",
+    "wan.py": "def fast():\n    assert FLASH_ATTN_2_AVAILABLE\ndef attention():\n    fast()",
+}
 FROZEN = " ".join(f"thing{n}==1.0" for n in range(20))
 
 
@@ -90,7 +94,10 @@ def errors(plan):
         ("torch==1.2.0", LEGACY + "A()(1)", GTX_1080, []),
         ("torch==1.2.0", LEGACY + "A()(1)", RTX_3090, OUTDATED),
         ("torch==1.2.0", LEGACY + "A.apply(1)", RTX_3090, []),
-        ("jax==0.4.23", "import jax\nfrom jax.config import config", RTX_5090, OUTDATED),
+        ("tensorflow==2.2.0", "strategy.experimental_run_v2(step)", RTX_3090, OUTDATED),
+        ("torch==2.5.1", WAN, GTX_1080, CARD),
+        ("torch==2.5.1", WAN, RTX_3090, []),
+        ("torch==2.5.1", WAN | {"train.py": "import torch, wan\nwan.attention()"}, GTX_1080, []),
         ("torch==2.4.1", "import torch, triton", GTX_1080, CARD),
         ("torch==2.4.1", "import torch, triton", RTX_3090, []),
         ("torch==2.4.1 flash-attn", LAZY, GTX_1080, CARD),
@@ -445,3 +452,12 @@ def test_of_several_projects_in_a_folder_the_user_names_one(tmp_path):
     assert not plan.feasible and "asr, tts" in plan.conflict[0]
     plant(tmp_path, **{"README.md": "pip install -r tts/requirements.txt"})
     assert planned(read_project(tmp_path), RTX_3090).feasible
+
+
+@pytest.mark.parametrize(
+    ("code", "torch"),
+    [("from torchvision.io import write_video", "2.10"), ("import torchaudio.sox_effects", "2.8")],
+)
+def test_an_open_choice_stops_before_what_a_companion_removed(tmp_path, code, torch):
+    project = replace(asks(tmp_path, "torch>=2.4", code), date="2026-06-01")
+    assert planned(project, RTX_3090).stack.framework.version.startswith(torch + ".")

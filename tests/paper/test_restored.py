@@ -1,8 +1,9 @@
-"""What PyTorch removed is put back, and gives the results that PyTorch 1.7.1 gave."""
+"""What a framework removed is put back. PyTorch's calls give the results that 1.7.1 gave."""
 
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,19 @@ import argparse, torch
 parser = argparse.ArgumentParser()
 parser.add_argument("--local_rank", type=int)
 print(parser.parse_args().local_rank, hasattr(torch, "rfft"), torch._six.PY3)
+"""
+OLD_JAX = """
+from jax.config import config
+import jax, jax.numpy as jnp
+from jax import linear_util
+from jax.experimental import optimizers
+from jax.experimental.stax import Dense
+config.update("jax_enable_x64", True)
+x = jax.ops.index_add(jax.ops.index_update(jnp.zeros(3), jax.ops.index[1:], 2), 2, 5)
+start, step, parameters = optimizers.sgd(0.5)
+x = parameters(step(0, jnp.ones(3), start(x)))
+print(jax.tree_multimap(jnp.add, [x], [x])[0].tolist(), x.dtype, isinstance(x, jnp.DeviceArray))
+print(jax.tree_leaves({"a": 1}), isinstance(jax.random.PRNGKey(0), jax.random.KeyArray))
 """
 
 
@@ -73,7 +87,7 @@ def test_the_plan_names_what_is_put_back(tmp_path, listed, code, named):
     assert [(each.level, named in each.message) for each in said] == [("warning", True)] * bool(
         named
     )
-    assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == listed[7:10]
+    assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == f"pytorch {listed[7:10]}"
     assert all(each.problem != "project-outdated" for each in planned(project, RTX_3090).warnings)
 
 
@@ -86,13 +100,42 @@ def test_code_without_a_pin_is_written_for_a_release_that_has_its_calls(tmp_path
 @pytest.mark.slow
 def test_old_calls_give_their_old_results():
     pytest.importorskip("torch")
-    done = subprocess.run([sys.executable, *hooked("1.7", RUN_OLD_CALLS)], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, *hooked("pytorch 1.7", RUN_OLD_CALLS)], capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
     assert "sampler" in old_results_in(done.stdout)
 
 
 @pytest.mark.slow
-def test_a_project_gets_only_what_its_own_pytorch_had():
+@pytest.mark.parametrize(
+    ("written_for", "rank"), [("pytorch 1.13", "--local-rank"), ("jax 0.4", "--local_rank")]
+)
+def test_a_project_gets_only_what_its_own_pytorch_had(written_for, rank):
     pytest.importorskip("torch")
-    command = [sys.executable, *hooked("1.13", LAUNCHED), "--local-rank=3"]
+    command = [sys.executable, *hooked(written_for, LAUNCHED), f"{rank}=3"]
     assert subprocess.check_output(command, text=True).split() == ["3", "False", "True"]
+
+
+@pytest.mark.parametrize(
+    ("flax", "day", "is_frozen"),
+    [
+        ("flax", "2022-01-23", True),
+        ("flax==0.6.4", "2024-05-01", True),
+        ("flax", "2023-10-01", False),
+    ],
+)
+def test_old_jax_code_gets_its_names_and_its_frozen_parameters(tmp_path, flax, day, is_frozen):
+    project = asks(tmp_path, f"jax==0.3.1 {flax}", "import jax\njax.tree_multimap(f, a, b)")
+    plan = planned(replace(project, date=day), RTX_3090)
+    assert [e.level for e in plan.warnings if "jax.tree_multimap" in e.message] == ["warning"]
+    switches = Work(plan, UBUNTU).switches
+    assert switches["GPUREADY_WRITTEN_FOR"] == "jax 0.3"
+    assert ("FLAX_RETURN_FROZENDICT" in switches) == is_frozen
+
+
+@pytest.mark.slow
+def test_jax_answers_to_its_old_names():
+    pytest.importorskip("jax")
+    printed = subprocess.check_output([sys.executable, *hooked("jax 0.4", OLD_JAX)], text=True)
+    assert printed.splitlines() == ["[-1.0, 3.0, 13.0] float64 True", "[1] True"]

@@ -150,12 +150,12 @@ def is_restored(need: Need) -> bool:
 def restored(project: Project, version: str) -> Iterator[Finding]:
     """No obstacle, but a sign that the code is older than this release."""
     if needs := list(filter(is_restored, gone_from(project, version))):
-        text = _("PyTorch {version} no longer has what these need: {names}.")
+        text = _("{title} {version} no longer has what these need: {names}.")
         names = joined(_(", "), (f"{each.what} ({each.place})" for each in needs))
         back = _("The environment puts that back, and your files stay as they are.")
         fix = _("Nothing, unless the code stops at another old call.")
-        message = paragraph(text.format(version=version, names=names), back)
-        yield finding("project-outdated", message, level="warning", fix=fix)
+        text = text.format(title=TITLES[project.framework], version=version, names=names)
+        yield finding("project-outdated", paragraph(text, back), level="warning", fix=fix)
 
 
 def without_optional(project: Project, version: str) -> tuple[Project, list[Departure]]:

@@ -99,10 +99,10 @@ def _beside(framework: Framework, fitting: Fitting, fit: Fit) -> tuple[Project, 
         project, moved = variants.for_jax(project, framework.version, framework.released)
     elif framework.name == "tensorflow":
         project, moved = variants.for_tensorflow(project, framework.version, _meant(fitting))
-    elif framework.name == "pytorch":
+    elif machine.os.family == "windows":
+        project, moved = windows.with_triton(project, framework.version)
+    if framework.name != "tensorflow":
         project = replace(project, written_for=release(_meant(fitting)))
-        if machine.os.family == "windows":
-            project, moved = windows.with_triton(project, framework.version)
     return project, [*swapped, *raised, *unbuilt, *moved]
 
 
@@ -253,7 +253,7 @@ def _about_the_code(project: Project, machine: Machine, version: str) -> Iterato
     if uses_compile and (is_old or machine.os.family == "windows"):
         yield finding(NOT_COMPILED, level="warning")
     # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
-    if project.written_for and numbers(project.written_for) < (2, 6) <= numbers(version):
+    if project.framework == "pytorch" and numbers(project.written_for) < (2, 6) <= numbers(version):
         text = _(
             "The project is older than PyTorch 2.6, from which on torch.load refuses a checkpoint "
             "that holds more than tensors."

@@ -19,6 +19,7 @@ _ON_JAX = {
     "chex", "distrax", "dm-haiku", "equinox", "flax", "optax", "orbax", "orbax-checkpoint",
     "tensorflow-probability",
 }  # fmt: skip
+FROZEN, _THAWED = "flax.linen.Module.init", "2023-07-19"  # google/flax, discussion 3191
 # Release 0.(N + 8) of these is for TensorFlow 2.N, which their metadata does not say. The last:
 _ON_TENSORFLOW = {"tensorflow-addons": 23, "tensorflow-probability": 25}
 KERAS, _WITH_KERAS_3 = "tf.keras", (2, 16)
@@ -82,12 +83,17 @@ def made_for(pin: Requirement, name: str, version: str, chosen: str = "") -> Dep
 def for_jax(project: Project, version: str, released: str) -> tuple[Project, list[Departure]]:
     """For a project whose JAX had to be a later one."""
     pinned = [e for e in project.requirements if e.name in _ON_JAX and e.is_capped]
+    departures = [made_for(each, f"JAX {version}", version) for each in pinned]
+    flax = next((each for each in project.requirements if each.name == "flax"), None)
+    if flax and (agree(flax.wants, "<0.7.1") if flax.is_capped else "" < project.date < _THAWED):
+        why = _("The project was written for a Flax before 0.7.1, which returned that.")
+        departures.append(Departure(FROZEN, "dict", "FrozenDict", why))
     project = replace(
         _changed(project, {each.name: "" for each in pinned}),
         constraints=tuple(each for each in project.constraints if each.name not in _ON_JAX),
         date=project.date and max(project.date, released),
     )
-    return project, [made_for(each, f"JAX {version}", version) for each in pinned]
+    return project, departures
 
 
 def for_tensorflow(project: Project, version: str, meant: str) -> tuple[Project, list[Departure]]:

@@ -63,9 +63,11 @@ def read_project(folder: Path) -> Project:
     if not imports.needed:
         modules.follow_lines(in_notebooks, imports)
     built = packages.imported_packages(claims, built, imports, empty) + built
-    built += _loaded(claims, imports, built)
+    # Of a copy of Transformers or the like, a paper uses a small part.
+    copies = [e.folder for e in built if e.folder != home and names.is_plain(e.name)]
+    built += _loaded(claims, imports, built, copies)
 
-    framework = inference.framework_of(claims, imports)
+    framework = inference.framework_of(claims, imports, copies)
     if framework != "torch" and any("cpp_extension" in tree.code(each.file) for each in built):
         framework = "torch"
     inference.infer_framework(claims, framework, imports, built)
@@ -127,7 +129,9 @@ def read_project(folder: Path) -> Project:
     )
 
 
-def _loaded(claims: Claims, imports: Imports, built: list[Package]) -> list[Package]:
+def _loaded(
+    claims: Claims, imports: Imports, built: list[Package], copies: list[str]
+) -> list[Package]:
     """In a package that compiles as it is installed, `load()` is only the fallback."""
     compiled = [each.folder for each in built if each.compiles == "cuda"]
     in_library = any(each.folder == "." for each in built)
@@ -135,6 +139,7 @@ def _loaded(claims: Claims, imports: Imports, built: list[Package]) -> list[Pack
         each
         for each in extensions.loaded_extensions(claims, imports.compiling, in_library=in_library)
         if not any(is_within(each.folder, folder) for folder in compiled)
+        if each.file in imports.files or not any(is_within(each.folder, one) for one in copies)
     ]
 
 

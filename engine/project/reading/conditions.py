@@ -11,7 +11,7 @@ _MOST_CALLS, _MOST_DEPTH = 5, 3
 
 def is_idle(file: str, use: re.Match[str], texts: dict[str, str]) -> bool:
     """In a function or class that nothing names."""
-    owner = _owner(use)
+    owner = owner_of(use)
     if owner in ("__name__", "main"):  # a module's trial of itself
         return not is_main(file)
     if not owner:
@@ -42,7 +42,7 @@ def is_conditional(use: re.Match[str]) -> bool:
 def always_runs(file: str, use: re.Match[str], texts: dict[str, str], depth: int = 0) -> bool:
     """A main script gets there through no condition, and past no `return`."""
     body = use.string[: use.start()].rpartition("def ")[2] if use[0][0].isspace() else ""
-    owner = _owner(use)
+    owner = owner_of(use)
     if is_conditional(use) or (owner != "__name__" and re.search(r"(?m)^\s+return\b", body)):
         return False
     if owner in ("", "__name__"):
@@ -56,7 +56,7 @@ def always_runs(file: str, use: re.Match[str], texts: dict[str, str], depth: int
     )
 
 
-def _owner(use: re.Match[str]) -> str:
+def owner_of(use: re.Match[str]) -> str:
     """The function, class or `if __name__` at the top of the module that holds it."""
     above = re.findall(r"(?m)^(?:(?:def|class|if(?= __name__)) (\w+)|\w)", use.string[: use.end()])
     return str(above[-1]) if above else ""

@@ -16,7 +16,8 @@ _GITLINK = (0o160000).to_bytes(4)
 _MOST_OBJECT = 1 << 20
 _MOST_COMMITS = 50
 _PAGES = re.compile(
-    rb"(readme|licen[cs]e|citation).*|.*\.(md|png|jpe?g|gif|pdf)|\.github|assets|fig(ure)?s|im(age|g)s",
+    rb"(readme|licen[cs]e|citation).*|.*\.(md|png|jpe?g|gif|pdf)|\.git(hub|ignore)|docs?"
+    rb"|assets|fig(ure)?s|im(age|g)s",
     re.IGNORECASE,
 )
 
@@ -50,7 +51,8 @@ class Git:
             parent = re.match(rb"tree \w+\nparent (\w+)", commit)
             before = self._object(bytes.fromhex(parent[1].decode())) if parent else b""
             changed = self._top(commit) ^ self._top(before) if before else set()
-            if not changed or not all(_PAGES.fullmatch(name) for name, _object in changed):
+            is_merge = before and commit.count(b"\nparent ") > 1  # which may bring nothing new
+            if not (changed or is_merge) or not all(_PAGES.fullmatch(n) for n, _id in changed):
                 break
             commit = before
         return commit

@@ -13,7 +13,7 @@ from engine.project.demands import FLASH, IMPORT, OLD_SPCONV
 from engine.project.reading import names, versions
 from engine.project.reading.claims import Claim, Claims, Place, Rank, Use
 from engine.project.reading.imports import Imports, is_main
-from engine.project.reading.tree import line_at
+from engine.project.reading.tree import is_within, line_at
 
 _BUILT_ON = {
     "torch": ("torch", "torchvision", "torchaudio", "pytorch_lightning", "lightning", "timm"),
@@ -34,18 +34,21 @@ _UNION = re.compile(r"""(?m)^ *(def [^#"'\n]*\w\]? \| None|\w+: [\w.\[\], ]+ \| 
 _LIMIT = re.compile(r"^([a-z]+)_(min|max)(?:imum_version)? = ['\"]([\w.]+)", re.I | re.M)
 
 
-def framework_of(claims: Claims, imports: Imports) -> str:
-    """By pip's name. Projects often load their data or write their logs with a second one."""
+def framework_of(claims: Claims, imports: Imports, copies: list[str]) -> str:
+    """By pip's name. Projects often load their data or write their logs with a second one, and the
+    libraries in the folders `copies` may serve all three."""
     declared = {each.asked.name for each in claims.found if each.place.use == Use.INSTALL}
     mentioned = {each.asked.name for each in claims.found}
     files = {name: sum(imports.anywhere[each] for each in on) for name, on in _BUILT_ON.items()}
     is_mixed = sum(map(bool, files.values())) > 1
     texts = [claims.tree.code(file) for file in imports.main[:_MOST_MIXED]] if is_mixed else []
 
-    def weight(name: str) -> tuple[bool, int, bool, bool]:
+    def weight(name: str) -> tuple[bool, bool, int, bool, bool]:
         packages = set(map(names.normal, _BUILT_ON[name]))
         has_model = bool(files[name]) and any(re.search(_MODELS[name], text) for text in texts)
-        return has_model, files[name], bool(declared & packages), name in mentioned
+        first = (imports.needed[each].file for each in _BUILT_ON[name] if each in imports.needed)
+        is_own = bool(copies) and not all(any(is_within(f, c) for c in copies) for f in first)
+        return is_own, has_model, files[name], bool(declared & packages), name in mentioned
 
     best = max(_BUILT_ON, key=weight)
     return best if any(weight(best)) else ""

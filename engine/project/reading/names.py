@@ -92,6 +92,11 @@ def is_known(name: str) -> bool:
     return name in _known()
 
 
+def is_plain(name: str) -> bool:
+    """Known, and not for its kernels."""
+    return is_known(name) and not (compiles(name) or repository(name))
+
+
 def is_debris(name: str) -> bool:
     return bool(_DEBRIS.fullmatch(name))
 

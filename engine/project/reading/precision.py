@@ -6,7 +6,7 @@ from itertools import islice
 
 from engine.model.project import Need
 from engine.project.demands import AUTOCAST, BFLOAT16, FLASH, IMPORT
-from engine.project.reading.conditions import is_conditional, is_idle
+from engine.project.reading.conditions import is_conditional, is_idle, owner_of
 from engine.project.reading.imports import is_main
 from engine.project.reading.tree import Tree, base, line_at, parent
 
@@ -16,6 +16,7 @@ _IN_CODE = re.compile(
     r"""|attn_implementation=["']flash_attention_2|use_flash_attention_2=True).*"""
     r"(?:(?<=,)\n.*enabled.*)?"
 )
+_ASSERTS_FLASH = re.compile(r"(?m)^ +assert FLASH\w*AVAILABLE\b")
 _A_CHOICE = re.compile(r"\b(if|else|def|cpu)\b|enabled ?= ?(?!True)|^\s*>>>")
 _OTHER_ARGUMENT = re.compile(r"\b\w+=(?![^,()]*flash)[^,()]* if [^,()]*")
 _ASKS_THE_CARD = re.compile(r"bf16_(gpu_)?(supported|available)|get_device_capability")
@@ -31,6 +32,7 @@ def of_precision(tree: Tree, texts: dict[str, str]) -> Iterator[Need]:
     """`texts` are the main files. Each kind of need is told once."""
     using = {file: text for file, text in texts.items() if _mentions(text) and not _is_a_tool(file)}
     found = list(_in_code({f: t for f, t in using.items() if not _ASKS_THE_CARD.search(t)}, texts))
+    found += _asserted(texts)
     if (settings := list(_in_settings(tree))) and not any(
         map(_ASKS_THE_CARD.search, texts.values())
     ):
@@ -53,6 +55,18 @@ def _in_code(using: dict[str, str], texts: dict[str, str]) -> Iterator[Need]:
                 kind = AUTOCAST if re.search("autocast|precision=", use[0]) else BFLOAT16
                 kind = IMPORT + FLASH if "flash_attention_2" in use[0] else kind
                 yield Need(kind, "", file, line_at(text, use.start()))
+
+
+def _asserted(texts: dict[str, str]) -> Iterator[Need]:
+    """A function that insists on FlashAttention, as Wan's does, and that another file calls."""
+    for file, text in texts.items():
+        if "assert FLASH" in text and (use := _ASSERTS_FLASH.search(text)):
+            call = re.compile(rf"(?m)^[^#\n]*?(?<![\w.])(?<!def ){(name := owner_of(use))}\(")
+            calls = (
+                c for f, t in texts.items() if f != file and name in t for c in call.finditer(t)
+            )
+            if name and not all(map(is_conditional, islice(calls, _MOST_USES))):
+                yield Need(IMPORT + FLASH, "", file, line_at(text, use.start()))
 
 
 def _is_a_choice(use: re.Match[str]) -> bool:

@@ -36,6 +36,7 @@ _EXAMPLE = re.compile(r"for example|\be\.g\.|例如|比如", re.IGNORECASE)
 _BRACKETED_COMMAND = re.compile(r"[(（][^()（）`]*`[^()（）]*[)）]")  # is its own example
 _COMMAND = re.compile(r"(pip3?|conda|mamba) (install|create)")
 _PROMPT = re.compile(r"^\s*(?:[-*+] |\d+\. |> )?(?:\([\w-]+\) ?)?(?:\S*\$ |[$!%]|>+ )?\s*")
+_QUOTED = re.compile(r"^ {0,3}> ?(?![=>])")
 _MOST_LENGTH = 4000
 
 
@@ -117,6 +118,7 @@ def _lines(lines: list[tuple[int, str]]) -> Iterator[_Line]:
             yield _Line(number, hidden[:_MOST_LENGTH], True, False, (), is_hidden=True)
             if not line:
                 continue
+        line = _QUOTED.sub("", line)
         if line.lstrip().startswith(("```", "~~~ ")) and line.count("```") < 2:
             is_fenced = not is_fenced
             continue

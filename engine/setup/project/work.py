@@ -10,7 +10,7 @@ from packaging import requirements
 from packaging.markers import Marker
 
 from engine.compat.project.obstacles import NOT_COMPILED
-from engine.compat.project.variants import KERAS
+from engine.compat.project.variants import FROZEN, KERAS
 from engine.compat.project.wishes import asked_for, is_of_framework, is_pinned
 from engine.facts.targets import TARGETS
 from engine.fetch.credentials import redact
@@ -27,9 +27,6 @@ from engine.setup.project.mends import Mender
 from engine.setup.project.record import Record, digest
 
 _FRAMEWORK_KNOWN = timedelta(days=180)
-_NO_COMPILE, _KERAS_2 = "TORCHDYNAMO_DISABLE", "TF_USE_LEGACY_KERAS"
-_WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
-_SWITCHES = (_NO_COMPILE, _KERAS_2, _WRITTEN_FOR)
 
 
 @dataclass(frozen=True)
@@ -109,10 +106,18 @@ class Work:
     @property
     def switches(self) -> dict[str, str]:
         """Variables that turn off what the card cannot run, and bring back what the code needs."""
-        is_off = any(each.problem == NOT_COMPILED for each in self.plan.warnings)
-        is_legacy = any(each.what == KERAS for each in self.plan.departures)
-        values = ("1" * is_off, "1" * is_legacy, self.project.written_for)
-        return {name: value for name, value in zip(_SWITCHES, values, strict=True) if value}
+        return {name: value for name, value in self._switches.items() if value}
+
+    @property
+    def _switches(self) -> dict[str, str]:
+        meant = self.project.written_for
+        said = {e.problem for e in self.plan.warnings} | {e.what for e in self.plan.departures}
+        return {
+            "TORCHDYNAMO_DISABLE": "1" * (NOT_COMPILED in said),
+            "TF_USE_LEGACY_KERAS": "1" * (KERAS in said),
+            "FLAX_RETURN_FROZENDICT": "1" * (FROZEN in said),
+            "GPUREADY_WRITTEN_FOR": meant and f"{self.project.framework} {meant}",
+        }
 
     @cached_property
     def files(self) -> list[str]:
@@ -182,7 +187,7 @@ class Work:
             and can_start(folder)
             and is_made_for(self.project, record)
             and record.architectures == self.mender.architectures
-            and all(record.variables.get(name) == self.switches.get(name) for name in _SWITCHES)
+            and all(record.variables.get(name, "") == own for name, own in self._switches.items())
             and record.requirements == self.requirements_stamp(record)
             and record.submodules == {each.folder: "" for each in self.submodules}
             and record.compiled == sources.compiled_stamp(self.project, self.directory)

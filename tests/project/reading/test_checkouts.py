@@ -54,6 +54,9 @@ def test_a_later_edit_of_the_readme_does_not_date_the_code(read):
         git(read.folder, "add", ".")
         git(read.folder, "commit", "-m", file, day=f"{year}-01-01")
     assert read({}).date == "2021-01-01"
+    merge = ("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-p", "HEAD~", "-m", "merge")
+    git(read.folder, "reset", git(read.folder, *merge, day="2023-01-01").strip())
+    assert read({}).date == "2021-01-01"
     shallow = read.folder.with_name("shallow")
     git(read.folder, "clone", "--depth=1", read.folder.as_uri(), shallow)
     read.folder = shallow

@@ -286,3 +286,17 @@ def test_without_a_main_script_the_commands_that_it_installs_are_the_main_code(r
         "src/lib/client.py": "import unheard_of",
     }
     assert read(files).imports == ("torch",)
+
+
+@pytest.mark.parametrize(("module", "compiles"), [("bert", False), ("rare", True)])
+def test_a_copy_of_a_library_compiles_only_what_is_imported(read, module, compiles):
+    files = {
+        "setup.py": "from setuptools import setup\nsetup(name='transformers')",
+        "transformers/__init__.py": "",
+        "transformers/bert.py": "import jax, flax",
+        "transformers/rare.py": "from torch.utils.cpp_extension import load\nload('k', ['k.cu'])",
+        "transformers/k.cu": "",
+    }
+    own = {"train.py": f"import torch, transformers.{module}", "requirements.txt": "-e ./copy"}
+    project = read(own | {f"copy/{name}": text for name, text in files.items()})
+    assert (project.framework, bool(project.extensions)) == ("pytorch", compiles)

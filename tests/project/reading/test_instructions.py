@@ -305,3 +305,9 @@ def test_a_build_tells_whose_version_a_later_sentence_gives(read):
 def test_the_name_of_an_environment_after_joined_options_is_no_package(read):
     project = read({"README.md": "## Install\n```\nconda create -yn paper python=3.8\n```"})
     assert (project.python, project.notes) == ("==3.8.*", ())
+
+
+def test_commands_inside_a_quotation(read):
+    page = "> ```sh\n>conda create -n a python=3.10\n> pip install einops\n>```"
+    page += "\n# Data\npip install gdown"
+    assert read({"README.md": page}).python == "==3.10.*" and read.wants == {"einops": ""}

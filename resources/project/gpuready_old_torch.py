@@ -21,6 +21,9 @@ RESTORERS = {"torch": [], "torchvision": []}
 
 
 def restore(package, written_for):
+    """`written_for` is "pytorch 1.7", or names another framework that PyTorch only serves."""
+    framework, _space, written_for = written_for.partition(" ")
+    written_for = written_for if framework == "pytorch" else torch.__version__
     for gone, is_for_any, restorer in RESTORERS[package]:
         if (is_for_any or _line(written_for) < gone) and gone <= _line(torch.__version__):
             restorer(sys.modules[package])
