@@ -19,6 +19,7 @@ from engine.setup.project.days import own_day
 from engine.setup.project.installing import lacking
 from engine.setup.project.packages import Packages
 from engine.setup.project.record import Record
+from engine.setup.project.request import Request
 from engine.setup.python.repositories import Repositories
 from engine.setup.python.resolver import Resolver, Unresolvable, Wheel, platform_of
 from engine.setup.python.uv import unpacked_uv, uv_wheel
@@ -81,8 +82,8 @@ def test_the_project_gets_its_own_time_and_the_framework_its_own(publish):
 def test_years_without_a_wheel_are_passed_over_at_once(publish, monkeypatch):
     publish("late", "1.0", "2020-01-01", python=None)
     publish("late", "1.1", "2026-01-01", python="cp39-cp39-manylinux2014_x86_64")
-    tries, attempt = [], Packages._attempt
-    monkeypatch.setattr(Packages, "_attempt", lambda *args: tries.append(1) or attempt(*args))
+    tries, attempt = [], Request.attempt
+    monkeypatch.setattr(Request, "attempt", lambda *args: tries.append(1) or attempt(*args))
     assert (resolved(Requirement("late"))[0]["late"], len(tries)) == ("1.1", 2)
 
 
@@ -135,11 +136,11 @@ def test_an_old_release_gets_the_bound_that_it_forgot(publish, pin, own, gets):
     [
         ("opencv-python", "", ("4.5.1.48", "1.22")),
         ("opencv-python", ">=2", ("4.10.0.84", "2.0")),
-        ("timm", "", ("0.4.5", "1.22")),
+        ("torch-geometric", "", ("1.7.1", "1.22")),
     ],
 )
 def test_a_pin_moves_on_only_where_its_forgotten_bound_cannot_hold(publish, name, numpy, gets):
-    releases = ("0.3.2", "0.4.5", "0.9") if name == "timm" else ("4.5.1.48", "4.10.0.84", "4.11")
+    releases = ("4.5.1.48", "4.10.0.84", "4.11") if "opencv" in name else ("1.6.3", "1.7.1", "2.0")
     for version, day in zip(releases, ("2021-01-01", "2025-01-01", "2025-01-02"), strict=True):
         publish(name, version, day, requires=["numpy"])
     asked = Requirement(name, f"=={releases[0]}"), Requirement("numpy", numpy)
