@@ -105,7 +105,9 @@ def telling_words(text: str) -> Iterator[Span]:
     for matches in (_sight(log) | search(log.folded, look_alikes)).values():
         for start, end in (span for match in matches for span in match):
             if end - start > 1:  # one byte is no word, but any letter outside ASCII
-                yield log.index(start), log.index(end - 1) + 1
+                first = log.index(start)
+                follows_escape = log.text.endswith(("\\n", "\\r", "\\t"), 0, first)
+                yield first - 1 if follows_escape else first, log.index(end - 1) + 1
 
 
 def _sight(log: Log) -> dict[Phrase, list[Match]]:
