@@ -82,7 +82,7 @@ class Project(Frozen):
     constraints: tuple[Requirement, ...] = ()  # versions for what the requirements bring along
     own_builds: tuple[str, ...] = ()  # files that call nvcc themselves: it must be there to run
     main_files: tuple[str, ...] = ()  # its main scripts and packages, and the modules they load
-    written_for: str = ""  # in a plan: its authors' PyTorch or JAX, such as "1.7"
+    written_for: str = ""  # its authors' PyTorch or JAX, by its plan or its environment: "1.7"
 
     @property
     def extensions(self) -> tuple[str, ...]:

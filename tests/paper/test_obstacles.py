@@ -438,6 +438,16 @@ def test_check_and_so_verify_say_the_same_of_the_environment(tmp_path):
     assert error.component == "libraries" and "train.py, line 2" in error.message
 
 
+@pytest.mark.parametrize(("written_for", "problems"), [("1.9", []), ("", ["framework-missing"])])
+def test_an_environment_that_puts_no_old_call_back_needs_a_setup(tmp_path, written_for, problems):
+    project = replace(asks(tmp_path, "torch==1.9.0", "torch.symeig(x)"), written_for=written_for)
+    python = Python(str(tmp_path / "python"), "3.9.20", "venv", {"torch": "2.7.1+cu128"})
+    computer = replace(machine(UBUNTU, "NVIDIA GeForce RTX 5090", "580.95.05"), pythons=(python,))
+    workload = Workload(Target("project"), tmp_path / "python", tmp_path, project=project)
+    found = check_project(computer, workload)
+    assert [each.problem for each in found if each.level == "error"] == problems
+
+
 @pytest.mark.parametrize(("card", "is_off"), [(GTX_1080, True), (RTX_3090, False)])
 def test_torch_compile_is_turned_off_for_a_card_that_lacks_it(tmp_path, card, is_off):
     plan = planned(asks(tmp_path, "torch==2.4.1", "net = torch.compile(net)"), card)

@@ -16,6 +16,7 @@ from engine.model.records import from_json, to_json
 FORMAT = 1
 RECORD, LOCK, DIFF = "environment.json", "gpuready.lock", "mends.diff"
 VENV, SOURCES, EXTENSIONS, LINKS = "venv", "src", "jit", "links"
+WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"  # the variable that tells which old calls to put back
 PARTS = (VENV, SOURCES, EXTENSIONS, LINKS, LOCK, DIFF, RECORD)
 
 

@@ -24,7 +24,7 @@ from engine.setup.project.days import own_day
 from engine.setup.project.folders import can_start
 from engine.setup.project.lock import Lock, read_lock
 from engine.setup.project.mends import Mender
-from engine.setup.project.record import Record, digest
+from engine.setup.project.record import WRITTEN_FOR, Record, digest
 
 _FRAMEWORK_KNOWN = timedelta(days=180)
 
@@ -116,7 +116,7 @@ class Work:
             "TORCHDYNAMO_DISABLE": "1" * (NOT_COMPILED in said),
             "TF_USE_LEGACY_KERAS": "1" * (KERAS in said),
             "FLAX_RETURN_FROZENDICT": "1" * (FROZEN in said),
-            "GPUREADY_WRITTEN_FOR": meant and f"{self.project.framework} {meant}",
+            WRITTEN_FOR: meant and f"{self.project.framework} {meant}",
         }
 
     @cached_property

@@ -20,7 +20,7 @@ from engine.project.reading import read_project
 from engine.setup.project.activation import program_of
 from engine.setup.project.folders import can_start
 from engine.setup.project.lock import read_lock
-from engine.setup.project.record import LOCK, RECORD, VENV, records
+from engine.setup.project.record import LOCK, RECORD, VENV, WRITTEN_FOR, records
 from engine.setup.project.work import is_made_for
 from engine.targets.project.address import is_address
 from engine.targets.protocol import AnyWorkload
@@ -88,7 +88,8 @@ def _with_environment(workload: AnyWorkload) -> AnyWorkload:
     folder = next(fitting, None)
     if folder:  # what setup cannot install, the user may have
         needs = (each for each in project.needs if not _is_supplied(each, folder))
-        project = replace(project, needs=tuple(needs))
+        meant = made[folder].variables.get(WRITTEN_FOR, "").partition(" ")[2]
+        project = replace(project, needs=tuple(needs), written_for=meant)
     unfinished = bool(folder and not made[folder].is_complete)
     python = folder and program_of(folder)
     return replace(workload, project=project, python=python, is_unfinished=unfinished)
