@@ -1,7 +1,8 @@
 """Puts back what PyTorch and torchvision have removed since a project was written.
 
-Only what has an exact successor belongs here. It runs in the project's Python, right after the
-import of either package.
+Only what has an exact successor belongs here, and only what would otherwise raise: the authors'
+release is an estimate, so no result may rest on it. It runs in the project's Python, right after
+the import of either package.
 """
 
 import argparse
@@ -54,6 +55,12 @@ def _define(function):
     setattr(torch.Tensor, function.__name__, function)
 
 
+def _scripted_as_builtin(*wrappers):
+    """TorchScript then calls PyTorch's own, and does not try to compile these."""
+    for each in wrappers:
+        torch.jit._builtins._register_builtin(each, "aten::" + each.__name__)
+
+
 def _rename(owner, name, **successors):
     """Keywords of a function. One whose successor is None is dropped."""
     function = getattr(owner, name)
@@ -66,6 +73,37 @@ def _rename(owner, name, **successors):
 
     if not successors.keys() & inspect.signature(function).parameters.keys():
         setattr(owner, name, renaming)
+
+
+@_gone_in("1.2")
+def _inverted_masks(_torch):
+    """Comparisons gave bytes, and `1 - mask` was the way to invert one."""
+    subtract = torch.Tensor.__rsub__
+
+    def __rsub__(self, other):
+        is_inverse = self.dtype == torch.bool and isinstance(other, (int, float)) and other == 1
+        return ~self if is_inverse else subtract(self, other)
+
+    torch.Tensor.__rsub__ = __rsub__
+
+
+@_gone_in("1.7")
+def _contiguous_matches(_torch):
+    """The accuracy() of PyTorch's ImageNet example, copied everywhere, takes a view of them."""
+    compare = torch.Tensor.eq
+    torch.Tensor.eq = lambda self, other: compare(self, other).contiguous()
+
+
+@_gone_in("1.7")
+def _lengths_on_the_card(_torch):
+    """They were copied to the CPU unasked (pytorch#43227)."""
+    pack = torch._VF._pack_padded_sequence
+
+    def _pack_padded_sequence(input, lengths, batch_first):
+        return pack(input, lengths.cpu(), batch_first)
+
+    torch._VF._pack_padded_sequence = _pack_padded_sequence
+    _scripted_as_builtin(_pack_padded_sequence)
 
 
 @_gone_in("1.8")
@@ -120,6 +158,33 @@ def _helpers(_torch):
     _supply(linear.__name__, _LinearWithBias=linear.NonDynamicallyQuantizableLinear)
 
 
+@_gone_in("1.11")
+def _saved_upsample(_torch):
+    """A model that was saved whole lacks the attributes that came later."""
+    torch.nn.Upsample.recompute_scale_factor = None
+
+
+@_gone_in("1.12")
+def _saved_gelu(_torch):
+    torch.nn.GELU.approximate = "none"
+
+
+@_gone_in("1.12")
+def _clamped_indices(_torch):
+    """The loss of YOLOv5 and its forks bounds integers by a tensor that holds one float."""
+    clamp = torch.Tensor.clamp_
+
+    def clamp_(self, min=None, max=None):
+        if not self.is_floating_point():
+            min, max = (
+                each.to(self.dtype) if torch.is_tensor(each) and not each.dim() else each
+                for each in (min, max)
+            )
+        return clamp(self, min, max)
+
+    torch.Tensor.clamp_ = clamp_
+
+
 @_gone_in("1.12")
 def _solve(_torch):
     result = namedtuple("solve", "solution LU")
@@ -156,6 +221,11 @@ def _eig(_torch):
         return torch.linalg.matrix_rank(input, atol=tol, hermitian=symmetric)
 
 
+@_gone_in("1.13")
+def _next(_torch):
+    torch.utils.data.dataloader._BaseDataLoaderIter.next = lambda self: next(self)
+
+
 @_gone_in("2.0")
 def _symeig(_torch):
     result = namedtuple("symeig", "eigenvalues eigenvectors")
@@ -170,7 +240,7 @@ def _symeig(_torch):
 def _real_spectrograms(_torch):
     forward, backward = torch._VF.stft, torch.istft
 
-    def stft(input, *options):  # beneath torch.stft, which TorchScript must still recognise
+    def stft(input, *options):  # beneath torch.stft, which TorchScript compiles
         if options[6] is None:
             options = (*options[:6], input.is_complex(), *options[7:])
         return forward(input, *options)
@@ -180,7 +250,7 @@ def _real_spectrograms(_torch):
         return backward(input, *arguments, **options)
 
     torch._VF.stft, torch.istft = stft, istft
-    torch.jit._builtins._register_builtin(istft, "aten::istft")
+    _scripted_as_builtin(stft, istft)
 
 
 @_gone_in("2.0")

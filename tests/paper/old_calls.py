@@ -1,16 +1,35 @@
-"""Calls of PyTorch 1.7.1 that later releases refuse. It prints their results as JSON.
+"""Calls of old PyTorch that later releases refuse. It prints their results as JSON.
 
-old_calls.json is its output under PyTorch 1.7.1 and torchvision 0.8.2.
+old_calls.json is its output under PyTorch 1.1.0, then under 1.7.1 with torchvision 0.8.2.
 """
 
 import importlib.util
+import os
 
-import torch
+import torch.utils.data
 
 
 def numbers(*shape):
     count = torch.Size(shape).numel()
     return torch.arange(1.0, count + 1, dtype=torch.float64).pow(2).sin().reshape(shape)
+
+
+def of_2019():
+    words = torch.tensor([[4, 2, 0], [3, 0, 0]])
+    mask = 1 - (words == 0)
+    yield "inverted mask", mask
+    yield "its uses", [mask.sum(), (~mask).sum(), (1 - mask).sum(), words[mask].sum()]
+    yield "other differences", 1 - words
+    best = numbers(3, 4).topk(2, 1)[1].t()
+    matches = best.eq(torch.tensor([0, 3, 1]).view(1, -1).expand_as(best))
+    yield "accuracy", matches[:2].view(-1)
+    packed = torch.nn.utils.rnn.pack_padded_sequence(words, mask.sum(1), batch_first=True)
+    yield "packed", packed.data
+    yield "clamped", words.clone().clamp_(1, torch.tensor([4.0])[0] - 1)
+    yield "next", iter(torch.utils.data.DataLoader([5, 6], batch_size=2)).next()
+    saved = torch.nn.Upsample(scale_factor=2)
+    vars(saved).pop("recompute_scale_factor", None)
+    yield "saved Upsample", saved(numbers(1, 1, 2))
 
 
 def of_fourier():
@@ -56,6 +75,9 @@ def of_training():
     yield "six's numbers", [isinstance(1, int_classes), inf > 1e308, torch._six.PY3]
     yield "accumulate", list(_accumulate([1, 2, 3]))
     yield "mask of bytes", numbers(3).masked_fill(torch.tensor([0, 1, 0]).byte(), 7)
+    saved = torch.nn.GELU()
+    vars(saved).pop("approximate", None)
+    yield "saved GELU", saved(numbers(2))
     layer = _LinearWithBias(2, 2)
     layer(torch.ones(2)).sum().backward()
     zero_gradients([layer.bias])
@@ -111,4 +133,6 @@ def line(name, result):
 if __name__ == "__main__":
     groups = [of_fourier, of_matrices, of_training]
     groups += [of_torchvision] if importlib.util.find_spec("torchvision") else []
+    groups += [of_2019] if os.environ.get("GPUREADY_WRITTEN_FOR") == "pytorch 1.1" else []
+    groups = [of_2019] if torch.__version__ == "1.1.0" else groups
     print("{\n" + ",\n".join(line(*each) for group in groups for each in group()) + "\n}")

@@ -1,4 +1,4 @@
-"""What a framework removed is put back. PyTorch's calls give the results that 1.7.1 gave."""
+"""What a framework removed is put back. PyTorch's calls give the results that they gave then."""
 
 import json
 import subprocess
@@ -10,7 +10,7 @@ import pytest
 
 from engine import RESOURCES
 from engine.setup.project.work import Work
-from tests.paper.test_fit import RTX_3090, RTX_5090, planned
+from tests.paper.test_fit import GTX_1080, RTX_3090, RTX_5090, planned
 from tests.paper.test_obstacles import asks
 from tests.support.machines import UBUNTU
 
@@ -23,6 +23,16 @@ import argparse, torch
 parser = argparse.ArgumentParser()
 parser.add_argument("--local_rank", type=int)
 print(parser.parse_args().local_rank, hasattr(torch, "rfft"), torch._six.PY3)
+"""
+SCRIPTED = """
+import torch
+@torch.jit.script
+def f(x):
+    x = x.masked_fill(x.eq(0), 1).clamp_(0, 4)
+    packed = torch.nn.utils.rnn.pack_padded_sequence(x, torch.tensor([2, 1]))
+    return packed.data, torch.stft(x.flatten(), 4, return_complex=True)
+data, spectrum = f(torch.tensor([[5.0, 0], [3, 0]]))
+print(data.tolist(), len(spectrum))
 """
 OLD_JAX = """
 from jax.config import config
@@ -65,6 +75,7 @@ def old_results_in(printed):
         ("torch==1.4.0", "if torch._six.PY3:\n    pass", "torch._six.PY3"),
         ("torch==1.7.1", DETR, "torchvision.__version__"),
         ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", "timm 0.3"),
+        ("torch==1.4.0", "right = correct[:k].view(-1).sum()", "correct[:k].view"),
         ("torch==1.9.0 basicsr", "import basicsr", "basicsr"),
         ("torch==1.9.0", "try:\n    from torch._six import inf\nexcept: ...", ""),
         ("torch==1.9.0", "def unused(x):\n    torch.symeig(x)", ""),
@@ -88,7 +99,17 @@ def test_the_plan_names_what_is_put_back(tmp_path, listed, code, named):
         named
     )
     assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == f"pytorch {listed[7:10]}"
-    assert all(each.problem != "project-outdated" for each in planned(project, RTX_3090).warnings)
+    if "correct" not in code:  # no release for an RTX 3090 has that either
+        assert all(e.problem != "project-outdated" for e in planned(project, RTX_3090).warnings)
+
+
+@pytest.mark.parametrize(
+    ("torch", "card", "is_said"),
+    [("1.4.0", RTX_3090, True), ("1.4.0", GTX_1080, False), ("1.6.0", RTX_3090, False)],
+)
+def test_the_plan_warns_of_what_changed_its_meaning(tmp_path, torch, card, is_said):
+    plan = planned(asks(tmp_path, f"torch=={torch}", "a / b"), card)
+    assert any("// in place of /" in each.fix for each in plan.warnings) == is_said
 
 
 def test_code_without_a_pin_is_written_for_a_release_that_has_its_calls(tmp_path):
@@ -101,10 +122,18 @@ def test_code_without_a_pin_is_written_for_a_release_that_has_its_calls(tmp_path
 def test_old_calls_give_their_old_results():
     pytest.importorskip("torch")
     done = subprocess.run(
-        [sys.executable, *hooked("pytorch 1.7", RUN_OLD_CALLS)], capture_output=True
+        [sys.executable, *hooked("pytorch 1.1", RUN_OLD_CALLS)], capture_output=True
     )
     assert done.returncode == 0, done.stderr.decode()
-    assert "sampler" in old_results_in(done.stdout)
+    assert {"sampler", "accuracy"} <= old_results_in(done.stdout)
+
+
+@pytest.mark.slow
+def test_torchscript_still_compiles_what_is_wrapped(tmp_path):
+    pytest.importorskip("torch")
+    (tmp_path / "net.py").write_text(SCRIPTED)
+    command = [sys.executable, *hooked("pytorch 1.1", "import net")]
+    assert subprocess.check_output(command, text=True, cwd=tmp_path) == "[4.0, 1.0, 3.0] 3\n"
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ def test_pytorch_is_installed_as_planned_trains_and_is_undone(gpuready, home, tm
     assert (made.returncode, made.json["python"]) == (0, planned["python"]["path"]), made.stderr
     said = gpuready("run", "--for", "pytorch", "--", "python", "-c", SAYS).stdout.split()
     assert said[0] == "{version}+{build}".format(**framework) and "sm_86" in said
-    old = gpuready("run", "--for", "pytorch", "--", "python", *hooked("pytorch 1.7", RUN_OLD_CALLS))
+    old = gpuready("run", "--for", "pytorch", "--", "python", *hooked("pytorch 1.1", RUN_OLD_CALLS))
     assert old_results_in(old.stdout) == OLD_RESULTS.keys()  # only here is there a torchvision
     assert gpuready("check", *order[:2], *order[4:]).json["ready"]
     assert not gpuready("setup", *order, "--yes").json["changed"]

@@ -252,8 +252,20 @@ def _about_the_code(project: Project, machine: Machine, version: str) -> Iterato
     uses_compile = any(each.what == COMPILE for each in project.needs)
     if uses_compile and (is_old or machine.os.family == "windows"):
         yield finding(NOT_COMPILED, level="warning")
-    # PyTorch 2.6 changed the default of torch.load's weights_only (its release notes).
-    if project.framework == "pytorch" and numbers(project.written_for) < (2, 6) <= numbers(version):
+    if project.framework == "pytorch":
+        yield from _changed_meanings(numbers(project.written_for), numbers(version))
+
+
+def _changed_meanings(meant: tuple[int, ...], planned: tuple[int, ...]) -> Iterator[Finding]:
+    """By PyTorch's release notes. Putting these back could change a result, or be unsafe."""
+    if meant < (1, 6) <= planned:
+        text = _(
+            "The project is older than PyTorch 1.6. Since then, dividing two tensors of integers "
+            "no longer gives an integer."
+        )
+        fix = _("Where the code computes an index that way, write // in place of /.")
+        yield finding("framework-other-version", text, level="warning", fix=fix)
+    if meant < (2, 6) <= planned:
         text = _(
             "The project is older than PyTorch 2.6, from which on torch.load refuses a checkpoint "
             "that holds more than tensors."
