@@ -27,7 +27,10 @@ def restore(package, written_for):
     written_for = written_for if framework == "pytorch" else torch.__version__
     for gone, is_for_any, restorer in RESTORERS[package]:
         if (is_for_any or _line(written_for) < gone) and gone <= _line(torch.__version__):
-            restorer(sys.modules[package])
+            try:
+                restorer(sys.modules[package])
+            except Exception as error:  # most projects never need it, so the import goes on
+                sys.stderr.write(f"gpuready: {restorer.__name__} is not put back: {error!r}\n")
 
 
 def _line(version):

@@ -45,6 +45,8 @@ class Finder:
             return _followed_by(_mend_load, PathFinder.find_spec(name, path))
         if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
             return _followed_by(_restore, PathFinder.find_spec(name, path))
+        if name == "torch.distributed" and os.name == "nt":
+            return _followed_by(_use_gloo, PathFinder.find_spec(name, path))
         parts = name.split(".")
         home = SETTINGS["homes"].get(parts[0])
         if home is None or "GPUREADY_BUILDING" in os.environ:
@@ -121,6 +123,10 @@ def _followed_by(change, spec):
 def _restore(module):
     restorer = __import__("gpuready_" + RESTORERS[module.__name__])
     restorer.restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
+
+
+def _use_gloo(module):
+    __import__("gpuready_windows_torch").restore(module)
 
 
 def _mend_load(module):

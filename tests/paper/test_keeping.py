@@ -40,7 +40,7 @@ def repository(folder, **texts):
 def made_up_pytorch(folder, build="", release=("2.1.2", "0.16.2")):
     texts = {
         "torch/version.py": f"__version__ = '{release[0]}+cu121'\ncuda = '12.1'\n",
-        "torch/__init__.py": "class zeros(int):\n    def numpy(self): pass\n",
+        "torch/__init__.py": "from .version import __version__\nclass zeros(int): numpy = int",
     }
     make_wheel(folder, "torch", release[0] + build, files=texts)
     make_wheel(folder, "torchvision", release[1] + build)

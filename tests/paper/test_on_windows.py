@@ -1,12 +1,26 @@
 """Projects are written on Linux. On Windows they get its builds, or are told what it lacks."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.paper.test_fit import RTX_3090, planned
 from tests.paper.test_obstacles import asks, errors, kernel
+from tests.paper.test_restored import hooked
 from tests.support.machines import WINDOWS
+from tests.support.tools import tool
+from tests.support.wine import ROOT, wine  # noqa: F401
 
 START = "dist.init_process_group(backend='nccl')"
+FOR_NCCL = """
+import torch, torch.distributed as dist
+dist.init_process_group("nccl", "tcp://127.0.0.1:0?use_libuv=1", rank=0, world_size=1)
+net = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 1))
+net(torch.ones(2)).sum().backward()
+dist.all_reduce(net.module.bias.grad, group=dist.new_group(backend=dist.Backend.NCCL))
+dist.barrier(device_ids=[0])
+print(dist.get_backend(), net.module.bias.grad.item())
+"""
 HELPER = {"train.py": "import utils\nif __name__ == '__main__':\n    utils.start()"}
 IN_HELPER = HELPER | {"utils.py": f"def start():\n    {START}"}
 
@@ -14,16 +28,18 @@ IN_HELPER = HELPER | {"utils.py": f"def start():\n    {START}"}
 @pytest.mark.parametrize(
     ("release", "files", "is_stopped"),
     [
-        ("2.4.1", START, True),
-        ("2.4.1", IN_HELPER, True),
-        ("2.4.1", f"def work(rank):\n    {START}\nmp.spawn(work)", True),
-        ("2.4.1", f"if args.distributed:\n    {START}", False),
-        ("2.4.1", f"def unused():\n    {START}", False),
-        ("2.4.1", f"def start():\n    {START}\nif args.distributed:\n    start()", False),
-        ("2.4.1", HELPER | {"utils.py": f"def start():\n  if a:\n    return\n  {START}"}, False),
-        ("2.4.1", "dist.init_process_group('nccl' if posix else 'gloo')", False),
-        ("2.4.1", {"train.py": "", "train_ddp.py": START}, False),
-        ("2.4.1", {"train_ddp.py": START}, True),
+        ("2.8.0", START, True),
+        ("2.8.0", IN_HELPER, True),
+        ("2.8.0", f"def work(rank):\n    {START}\nmp.spawn(work)", True),
+        ("2.8.0", f"if args.distributed:\n    {START}", False),
+        ("2.8.0", f"def unused():\n    {START}", False),
+        ("2.8.0", f"def start():\n    {START}\nif args.distributed:\n    start()", False),
+        ("2.8.0", HELPER | {"utils.py": f"def start():\n  if a:\n    return\n  {START}"}, False),
+        ("2.8.0", "dist.init_process_group('nccl' if posix else 'gloo')", False),
+        ("2.8.0", {"train.py": "", "train_ddp.py": START}, False),
+        ("2.8.0", {"train_ddp.py": START}, True),
+        ("1.7.1", START, True),
+        ("2.7.1", START, False),
         ("2.4.1", "import fcntl", True),
         ("2.4.1", "import os, SharedArray as shared", True),
         ("2.4.1 vllm", "from vllm import LLM", True),
@@ -66,3 +82,23 @@ def test_torch_compile_is_turned_off(tmp_path):
     said = [each.problem for each in planned(project, RTX_3090, system=WINDOWS).warnings]
     assert said == ["project-compile-off"]
     assert planned(project, RTX_3090).warnings == ()
+
+
+@pytest.mark.parametrize(("day", "release"), [("2025-08-20", "2.7.1"), ("2024-06-20", "2.3.1")])
+def test_code_for_nccl_gets_a_release_with_gloo(tmp_path, day, release):
+    project = replace(asks(tmp_path, "torch", START), date=day)
+    plan = planned(project, RTX_3090, system=WINDOWS)
+    [said] = (each for each in plan.warnings if each.problem == "project-needs-linux")
+    assert (plan.stack.framework.version, said.level) == (release, "warning")
+    assert ("neither that nor Gloo" in plan.steps[-1].why) == (release == "2.7.1")
+    assert all("Gloo" not in each.message for each in planned(project, RTX_3090).warnings)
+
+
+@pytest.mark.slow
+def test_code_for_nccl_trains_with_pytorch_for_windows(wine):  # noqa: F811
+    *options, script = hooked("pytorch 2.14", FOR_NCCL)
+    script = script.replace(str(ROOT), "Z:" + str(ROOT))
+    # Wine lacks the call with which OpenMP binds its threads.
+    env = {"PYTHONPATH": wine.windows_path(tool("windows-torch")), "KMP_AFFINITY": "disabled"}
+    done = wine.python(*options, script, env=env)
+    assert done.stdout == "gloo 1.0\n", done.stderr

@@ -17,6 +17,7 @@ from engine.compat.project.tools import (
     tools_for,
     with_libraries,
 )
+from engine.compat.project.windows import lacks_gloo
 from engine.compat.project.wishes import (
     Wish,
     compiles,
@@ -162,6 +163,7 @@ class Fitting:
             not wish.firm.admits(version),
             bool(fit and fit.selection.driver.new),
             bool(fit and not python.firm.admits_line(fit.python)),
+            lacks_gloo(self.project, self.machine, version),
             len(gone_from(self.project, version)),
             off,
             # Where the choice is free, none that is known to have trouble with the card.

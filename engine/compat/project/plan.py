@@ -221,6 +221,8 @@ def _obstacle(fitting: Fitting, version: str) -> str:
             text = _("The chosen source has no build of {title} that runs on this card.")
             return text.format(title=title)
         return paragraph(*plan.conflict)
+    if windows.lacks_gloo(fitting.project, fitting.machine, version):
+        return windows.no_gloo(version)
     fits = list(fitting.fits_of(version))
     if not fits:
         text = _("{title} compiles only with nvcc {major}, which cannot be had from this source.")
@@ -240,6 +242,7 @@ def _obstacle(fitting: Fitting, version: str) -> str:
 def _about_the_code(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
     yield from (errors := list(obstacles(project, machine, version)))
     yield from restored(project, version)
+    yield from windows.with_gloo(project, machine, version)
     said = {each.problem for each in errors}
     scripts = [each for each in project.own_builds if not each.endswith(".py")]
     if scripts and "project-script-not-run" not in said:

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from engine.model.machine import Machine
 from engine.model.messages import _
 from engine.model.plan import Departure
 from engine.model.project import Need, Project, Requirement
+from engine.model.results import Finding
 from engine.model.versions import numbers
+from engine.problems.catalogue import finding
 from engine.project.demands import IMPORT, LONG, NCCL, UNIX
 from engine.project.reading import names
 
 _TRITON = "triton"
+_FIRST_GLOO = (1, 8)  # by torch.distributed's documentation
 # The Triton of each PyTorch from this one on, by torch's metadata. triton-windows begins at 3.1.
 _TRITON_FROM = {
     (2, 4): "3.1", (2, 6): "3.2", (2, 7): "3.3", (2, 8): "3.4", (2, 9): "3.5", (2, 10): "3.6",
@@ -44,15 +48,43 @@ def lacks(project: Project, version: str) -> Iterator[tuple[Need, str, str]]:
         if need.what.startswith(UNIX):
             text = _("It imports {name}, which Windows does not have.")
             yield need, text.format(name=need.what.removeprefix(UNIX)), ""
-        elif need.what == NCCL:
-            text = _("It starts NCCL, which PyTorch for Windows does not have.")
-            yield need, text, _('Write "gloo" in place of "nccl" there.')
+        elif need.what == NCCL and not _has_gloo(version):
+            fix = _('Choose a release that has it, as with "--for pytorch=={version}".')
+            nearest = "1.8.1" if numbers(version) < _FIRST_GLOO else "2.7.1"
+            yield need, no_gloo(version), fix.format(version=nearest)
         elif need.what == LONG:
             text = _("It reads a tensor as long, which has 32 bits on Windows and will not link.")
             yield need, text, _("Write int64_t in place of long in that extension.")
     for need in () if _triton_for(project, version) else _uses_of_triton(project)[:1]:
         text = _("It imports Triton, which exists for Windows only from PyTorch 2.4 on.")
         yield need, text, _("Ask for torch==2.4.1 or a later one in its requirements.")
+
+
+def lacks_gloo(project: Project, machine: Machine, version: str) -> bool:
+    return bool(_starts_of_nccl(project, machine)) and not _has_gloo(version)
+
+
+def no_gloo(version: str) -> str:
+    text = _("The project starts NCCL. PyTorch {version} for Windows has neither that nor Gloo.")
+    return text.format(version=version)
+
+
+def with_gloo(project: Project, machine: Machine, version: str) -> Iterator[Finding]:
+    """resources/project/gpuready_windows_torch.py makes the change."""
+    for need in _starts_of_nccl(project, machine) if _has_gloo(version) else ():
+        text = _("{place} starts NCCL, which Windows lacks. The environment uses Gloo instead.")
+        fix = _("Nothing, unless Gloo refuses an operation. Then use WSL 2 or Linux.")
+        message = text.format(place=need.place)
+        yield finding("project-needs-linux", message, level="warning", fix=fix)
+
+
+def _starts_of_nccl(project: Project, machine: Machine) -> list[Need]:
+    return [each for each in project.needs if each.what == NCCL and machine.os.family == "windows"]
+
+
+def _has_gloo(version: str) -> bool:
+    """The wheels of 2.8 to 2.10 answer "unsupported gloo device" (GPT-SoVITS#2626)."""
+    return numbers(version) >= _FIRST_GLOO and not (2, 8) <= numbers(version) < (2, 11)
 
 
 def _uses_of_triton(project: Project) -> list[Need]:

@@ -18,7 +18,10 @@ from engine.setup.project.work import Work
 from engine.toolchain.environment import compiler_environment
 
 _HOOK = "gpuready_project"
-_SCRIPTS = [RESOURCES / "project" / f"gpuready_{n}.py" for n in ("old_torch", "old_jax", "project")]
+_SCRIPTS = [
+    RESOURCES / "project" / f"gpuready_{name}.py"
+    for name in ("old_torch", "old_jax", "windows_torch", "project")
+]
 _NOT_OF_VCVARS = ("TMP", "TEMP", "GPUREADY_", "LANGUAGE", "PROMPT")
 # Python.h includes it up to 3.8, and uses nothing of it. conda-forge's g++ has none, nor its 3.7.
 _CRYPT = "#if __has_include_next(<crypt.h>)\n#include_next <crypt.h>\n#endif\n"
