@@ -107,7 +107,7 @@ def is_elsewhere(name: str) -> bool:
 
 @cache
 def standard() -> frozenset[str]:
-    return frozenset((*sys.stdlib_module_names, *_table()["once_standard"]))
+    return frozenset(("__main__", *sys.stdlib_module_names, *_table()["once_standard"]))
 
 
 def is_standard(module: str) -> bool:

@@ -28,7 +28,8 @@ _MENTION = re.compile(
 )
 _TELLS = re.compile(
     r"test|requir|\buse[ds]?\b|using|develop|implement|based on|built|environment|depend|\brun"
-    r"|train|experiment|need|recommend|written|测试|环境|依赖|要求|需要|使用|基于|版本"
+    r"|train|experiment|need|recommend|written|code is in\b"
+    r"|测试|环境|依赖|要求|需要|使用|基于|版本"
 )
 _DOUBTS = re.compile(
     r"\bnot\b|n't|\bissues?\b|\bbugs?\b|error|fail|\bif\b|example|e\.g\b|deprecat|no longer"

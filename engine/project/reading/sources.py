@@ -90,6 +90,10 @@ def read_manifests(claims: Claims, home: str) -> None:
         join(home, each) for each in (".", "env", "envs", "conda", "environment", "requirements")
     ]
     yamls = _best([file for folder in folders for file in tree.named(folder, r".*\.ya?ml")])
+    # Failing those, one that the README creates under a heading that does not speak of installing.
+    if not (named or _usual_lists(tree, home)):
+        mentioned = (file for file, place in claims.files.items() if place.use == Use.IF_NEEDED)
+        yamls += _best([file for file in mentioned if file.endswith("ml")])
     if named and any(file.endswith("ml") for file in claims.retired):
         yamls = []  # the instructions have moved on from conda
     for file in (*(each for each in named if each.endswith("ml")), *yamls[:50]):

@@ -45,6 +45,7 @@ def test_the_install_section_of_a_readme(read):
     [
         ("We tested with Python 3.7, PyTorch 1.7.1 and CUDA 11.0.", "==3.7.*", "==1.7.1", "11.0"),
         ("- **Python** ≥ 3.8\n- [PyTorch](https://x.org/1.2) 1.9 or later", ">=3.8", ">=1.9", ""),
+        ("**Python version**: This code is in Python3.6", "==3.6.*", "", ""),
         ("Requires Python 3.6+ and torch 2.1.1 + cu118", ">=3.6", "==2.1.1", "11.8"),
         ("Tested on PyTorch 1.4, 1.5 and 1.10 (CUDA 10.2)", "", "==1.10.*", "10.2"),
         ("本代码在Python3.8、PyTorch版本为1.12.1、CUDA11.3下测试", "==3.8.*", "==1.12.1", "11.3"),
@@ -311,3 +312,14 @@ def test_commands_inside_a_quotation(read):
     page = "> ```sh\n>conda create -n a python=3.10\n> pip install einops\n>```"
     page += "\n# Data\npip install gdown"
     assert read({"README.md": page}).python == "==3.10.*" and read.wants == {"einops": ""}
+
+
+@pytest.mark.parametrize(("listed", "python"), [({}, "==3.6.*"), ({"requirements.txt": "six"}, "")])
+def test_an_environment_named_under_any_heading_counts_if_nothing_else_does(read, listed, python):
+    files = {
+        "README.md": "# Paper\n## Instructions\nThen `conda env create -f docker/environment.yml`.",
+        "docker/environment.yml": "dependencies:\n- python=3.6",
+        "train.py": "import torch, __main__",
+    }
+    project = read(files | listed)
+    assert project.python == python and not any("__main__" in each for each in project.notes)
