@@ -340,6 +340,12 @@ def _model_utils(_vision):
     _supply("torchvision.models.utils", load_state_dict_from_url=torch.hub.load_state_dict_from_url)
 
 
+@_gone_in("1.10", "torchvision")
+def _image_size(vision):
+    new = vision.transforms.functional
+    _supply(new.__name__, _get_image_size=new.get_image_size)
+
+
 @_gone_in("1.11", "torchvision")
 def _scale(vision):
     new = vision.transforms

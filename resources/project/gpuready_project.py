@@ -10,6 +10,8 @@ import sys
 import zlib
 from importlib.machinery import ModuleSpec, PathFinder
 
+import gpuready_old_python
+
 SITE = os.path.dirname(os.path.abspath(__file__))
 BUILDER = "torch.utils.cpp_extension"
 WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
@@ -27,6 +29,8 @@ def start(settings):
         for name, first in settings["paths"].items():
             between = " " if name.endswith("FLAGS") else os.pathsep
             os.environ[name] = between.join(filter(None, (first, os.environ.get(name))))
+    for name in gpuready_old_python.FORMER.keys() & sys.modules.keys():
+        gpuready_old_python.restore(sys.modules[name])
     sys.path.extend(settings["search"])
     sys.meta_path.insert(0, Finder)
     if "GPUREADY_BUILDING" not in os.environ:
@@ -45,6 +49,8 @@ class Finder:
             return _followed_by(_mend_load, PathFinder.find_spec(name, path))
         if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
             return _followed_by(_restore, PathFinder.find_spec(name, path))
+        if name in gpuready_old_python.FORMER:
+            return _followed_by(gpuready_old_python.restore, PathFinder.find_spec(name, path))
         if name == "torch.distributed" and os.name == "nt":
             return _followed_by(_use_gloo, PathFinder.find_spec(name, path))
         parts = name.split(".")

@@ -115,6 +115,7 @@ def of_torchvision():
 
     image = numbers(3, 2, 2).abs().float()
     yield "gray", rgb_to_grayscale(image)
+    yield "image size", transforms.functional._get_image_size(image[:, :1])
     yield "Scale", transforms.Scale(4)(image)[0]
     yield "grid", utils.make_grid(image, normalize=True, range=(-1, 1))
     yield "rotation", transforms.RandomRotation((90, 90), resample=False)(image)

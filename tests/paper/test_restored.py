@@ -34,6 +34,14 @@ def f(x):
 data, spectrum = f(torch.tensor([[5.0, 0], [3, 0]]))
 print(data.tolist(), len(spectrum))
 """
+OLD_PYTHON = """
+from fractions import Fraction, gcd
+from collections import Mapping
+import base64, time
+sixth = gcd(Fraction(1, 2), Fraction(1, 3))
+text = base64.decodestring(base64.encodestring(b"a"))
+print(gcd(8, 12), gcd(8, -12), sixth, text, isinstance({}, Mapping), time.clock() > 0)
+"""
 OLD_JAX = """
 from jax.config import config
 import jax, jax.numpy as jnp
@@ -168,3 +176,14 @@ def test_jax_answers_to_its_old_names():
     pytest.importorskip("jax")
     printed = subprocess.check_output([sys.executable, *hooked("jax 0.4", OLD_JAX)], text=True)
     assert printed.splitlines() == ["[-1.0, 3.0, 13.0] float64 True", "[1] True"]
+
+
+def test_python_answers_to_its_old_names():
+    printed = subprocess.check_output([sys.executable, *hooked("", OLD_PYTHON)], text=True)
+    assert printed == "4 -4 1/6 b'a' True True\n"
+
+
+def test_a_projects_own_module_of_such_a_name_is_left_alone(tmp_path):
+    (tmp_path / "base64.py").write_text("MINE = 1")
+    command = [sys.executable, "-S", *hooked("", "import base64; print(base64.MINE)")]
+    assert subprocess.check_output(command, text=True, cwd=tmp_path) == "1\n"

@@ -82,9 +82,9 @@ def test_an_edit_changes_the_stamp_of_its_own_extension_alone(tmp_path):
 @pytest.fixture
 def hooked(tmp_path):
     """Runs a script in a Python that has the hook, with `paper` installed from the folder `own`."""
-    hook = (RESOURCES / "project/gpuready_project.py").read_text()
+    hook = {each.name: each.read_text() for each in RESOURCES.glob("project/gpuready_*.py")}
     built = {"paper/__init__.py": "", "paper/net.py": "AGE = 'old'", "paper/version.py": "V = 1"}
-    plant(tmp_path / "site", **built, **{"gpuready_project.py": hook})
+    plant(tmp_path / "site", **built, **hook)
     plant(tmp_path / "own", **{"paper/__init__.py": "", "paper/net.py": "AGE = 'new'"})
     settings = {
         "built": [],
