@@ -1,4 +1,4 @@
-"""Gives Python's own library its former names, for old code that the card forces onto a later Python.
+"""Gives Python's own library its former names, for code that is forced onto a later Python.
 
 Each is listed under "Removed" in that release's "What's New".
 """

@@ -306,3 +306,18 @@ def test_on_windows_a_pin_without_a_wheel_moves_to_the_first_with_one(publish):
     assert list(resolved(Requirement("shapes", "==1.6"))[1].archives) == ["shapes"]
     chosen, found = resolved(Requirement("shapes", "==1.6"), there=WINDOWS)
     assert (chosen["shapes"], found.archives, len(found.departures)) == ("1.7", {}, 1)
+
+
+@pytest.mark.parametrize(
+    ("pins", "floor", "hub"), [("abc", "0", "0.2"), ("ab", "0", "0.18"), ("abc", "0.9", "0.18")]
+)
+def test_what_old_pins_bring_is_of_their_time(publish, pins, floor, hub):
+    for name in "abc":
+        publish(name, "1.0", "2021-11-01", requires=["hub"])
+    publish("free", "1.0", "2021-01-01")
+    publish("free", "2.0", "2023-01-01", requires=[f"hub>={floor}"])
+    publish("hub", "0.2", "2021-12-01")
+    publish("hub", "0.18", "2023-10-01")
+    asked = (Requirement(name, "==1.0") for name in pins)
+    chosen, _found = resolved(*asked, Requirement("free"), day=date(2024, 6, 1))
+    assert (chosen["hub"], chosen["free"], chosen["sympy"]) == (hub, "2.0", "1.12")

@@ -42,6 +42,7 @@ def plant(root, **texts):
         ("2.12.1", "setup.py", "'-std=c++17'", "'-std=c++20'"),
         ("1.13.1", "setup.py", "'-std=c++14'", None),
         ("2.1.2", "setup.py", "  # if torch.cuda.is_available():", None),
+        ("2.1.2", "setup.py", "'>=3.5.*, !=3.6.*'", "'>=3.5, !=3.6.*'"),
         ("2.1.2", "train.py", "torch.cuda.is_available()", None),
         ("1.4.0", "a.cpp", "AT_CHECK(x)", None),
         ("1.5.1", "a.cpp", "// \xd6\xd0\r\nAT_CHECK(x)", "// \xd6\xd0\r\nTORCH_CHECK(x)"),

@@ -19,7 +19,7 @@ from engine.project.reading import (
     sources,
     systems,
 )
-from engine.project.reading.claims import Claims
+from engine.project.reading.claims import Claims, listed
 from engine.project.reading.git import Git
 from engine.project.reading.imports import Imports, Modules
 from engine.project.reading.tree import Tree, base, is_within, parent
@@ -62,6 +62,13 @@ def read_project(folder: Path) -> Project:
     )
     if not imports.needed:
         modules.follow_lines(in_notebooks, imports)
+    if others := [
+        folder
+        for folder in modules.side_projects(home)
+        if not any(is_within(file, folder) for file in imports.files)
+    ]:
+        message = _("These are projects of their own, to be named with --dir: {folders}.")
+        claims.notes.append(message.format(folders=listed(others)))
     built = packages.imported_packages(claims, built, imports, empty) + built
     # Of a copy of Transformers or the like, a paper uses a small part.
     copies = [e.folder for e in built if e.folder != home and names.is_plain(e.name)]
@@ -146,7 +153,7 @@ def _loaded(
 def _date_of_files(tree: Tree) -> str:
     """An archive keeps the commit's time. A plain copy does not, and is passed over."""
     times = []
-    for file in [f"{folder}/{listed[0]}" for folder, listed in tree.folders.items()][:50]:
+    for file in [f"{folder}/{inside[0]}" for folder, inside in tree.folders.items()][:50]:
         if tree.has(file) and (stat := (tree.root / file).stat()).st_mtime < stat.st_ctime - 86400:
             times.append(stat.st_mtime)
     middle = sorted(times)[(len(times) - 1) // 2] if times else 0

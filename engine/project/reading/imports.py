@@ -9,7 +9,7 @@ from itertools import islice
 from engine.project.demands import FLASH
 from engine.project.reading import names
 from engine.project.reading.claims import Place, Rank
-from engine.project.reading.tree import Tree, base, is_aside, join, line_at, parent
+from engine.project.reading.tree import Tree, base, is_aside, is_within, join, line_at, parent
 
 MOST_FILES = 1000
 _MOST_SETTINGS = 200
@@ -71,15 +71,25 @@ class Modules:
                 folder = parent(folder)
         self.names = {base(each).removesuffix(".py") for each in (*self.files, *self.folders)}
 
+    def side_projects(self, home: str) -> list[str]:
+        """Such as detection/ beside a backbone's training, with its own page and settings."""
+        tree = self.tree
+        if not any(map(is_main, tree.named(home, r".*\.py"))):
+            return []
+        inner = (each for each in tree.folders if each != home == parent(each))
+        return [e for e in inner if tree.has_folder(f"{e}/configs") and tree.named(e, "readme.*")]
+
     def entries(self, home: str) -> list[str]:
         """The scripts near the top, and the packages there. Tests and examples are none."""
         top = 0 if home == "." else home.count("/") + 1
+        others = self.side_projects(home)
         near = [
             file
             for folder in self.tree.below(home)
             if folder.count("/") <= top + 1 and not is_aside(folder.removeprefix(home))
             for file in self.tree.named(folder, r".*\.py")
-            if not _NO_ENTRY.fullmatch(base(file))
+            if not any(is_within(folder, each) for each in others)
+            if is_main(file) or not _NO_ENTRY.fullmatch(base(file))
             if base(file) != "predict.py" or not _FOR_COG.search(self.tree.code(file))
         ]
         chosen = [

@@ -23,6 +23,7 @@ _ADDRESS = re.compile(
     r"(?:([\w.-]+)\s*(?:\[([^]]*)\])?\s*@\s*)?((?:git\+)?(?:\w+://|git@)\S+)\s*(?:;(.*))?"
 )
 _SHELVED = re.compile(r"#\s*((?:torch|torchvision|tensorflow|jax)==[\w.+]+)\s*(#|$)")
+_SEVERAL = re.compile(r"[\w.-]+==[\w.+]+( +[\w.-]+==[\w.+]+)+")  # pasted from a pip command
 _HEADING = re.compile(r"Package\s+Version|(conda|pip):")  # of `pip list`, or of a list by hand
 _FOLDER = re.compile(r"(.*?)(?:\[([^]]*)\])?")
 
@@ -50,7 +51,8 @@ def read_line(claims: Claims, place: Place, line: str, folder: str) -> None:
         read_option(claims, place, option[1], option[2].strip("\"'"), folder)
         return
     line, *options = re.split(r"\s(?=--?[a-z])", line)
-    if not read_requirement(claims, place, line, folder):
+    several = line.split() if _SEVERAL.fullmatch(line) else [line]
+    if not all(read_requirement(claims, place, each, folder) for each in several):
         message = _("“{text}” is not a requirement that pip can read.")
         fix = _("Correct the line, or put # before it.")
         shown = re.sub(r"[\x00-\x1f]", "?", line[:60])

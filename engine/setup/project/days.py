@@ -17,8 +17,11 @@ def own_day(project_day: str, framework: Framework, python: str) -> date | None:
     day = date.fromisoformat(project_day)
     if framework.released:
         day = min(day, date.fromisoformat(framework.released) + _FRAMEWORK_OUTLIVED)
-    has_wheels = date(2012 + int(python.split(".")[1]), 3, 1)  # 3.N comes in October of 2011 + N
-    return None if day == date.max else max(day, has_wheels)
+    return None if day == date.max else max(day, first_wheels(python))
+
+
+def first_wheels(python: str) -> date:
+    return date(2012 + int(python.split(".")[1]), 3, 1)  # 3.N comes in October of 2011 + N
 
 
 @dataclass

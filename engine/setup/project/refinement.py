@@ -4,6 +4,7 @@ import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from datetime import timedelta
 
@@ -15,12 +16,14 @@ from engine import RESOURCES
 from engine.model.messages import _
 from engine.model.project import Requirement
 from engine.model.versions import major, numbers
+from engine.setup.project.days import Days, first_wheels
 from engine.setup.project.giving_way import NO_WHEELS, from_source, reasons, without_wheels
-from engine.setup.project.request import MOST_TRIES, Request, is_exact
+from engine.setup.project.request import BUILDERS, MOST_TRIES, Request, is_exact
 from engine.setup.project.rivals import overwritten
 from engine.setup.python.resolver import Unresolvable, Wheel
 
 _FAR_BEHIND = timedelta(days=365)
+_FEW_PINS, _PINS_OUTLIVED = 3, timedelta(days=180)
 _CUDNN = "nvidia-cudnn-cu"
 _UNSAID = RESOURCES / "project" / "unsaid.toml"
 
@@ -29,6 +32,7 @@ class Refinement:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._compared: set[str] = set()  # with the releases of the project's time
+        self._has_gone_back = False
         self._unsaid = tomllib.loads(_UNSAID.read_text(encoding="utf-8"))
 
     def narrows(self, wheels: Mapping[str, Wheel]) -> bool:
@@ -40,6 +44,7 @@ class Refinement:
             or self._shun_previews(wheels)
             or self._catch_up(wheels)
             or self._keep_unsaid({**wheels, **self._request.archives})
+            or self._back_to_the_pins(wheels)
         )
 
     def fit_archive(self, name: str, wheels: Mapping[str, Wheel]) -> None:
@@ -101,6 +106,29 @@ class Refinement:
         newest = request.resolver.newest(asked, f"--exclude-newer={long_before}")
         behind = (name for name in old if name in newest and newest[name] > wheels[name].version)
         return sum(self._reach(name, f">={newest[name]}") for name in behind) > 0
+
+    def _back_to_the_pins(self, wheels: Mapping[str, Wheel]) -> bool:
+        """Whether what the pins bring is now of their time. A typo may be mended years after they
+        were written, and datasets 1.15 does not work with the huggingface-hub of that day."""
+        request, days = self._request, self._request.days
+        named = (request.wanted.keys() & wheels) - {*BUILDERS}
+        own = (name for name in named if name not in request.asked)
+        pins = [wheels[name].day for name in own if is_exact(request.limits.get(name, ""))]
+        if self._has_gone_back or not days.usual or len(pins) < max(_FEW_PINS, len(named) / 2):
+            return False
+        self._has_gone_back = True
+        last = max(day or days.usual for day in pins)
+        then = max(last + _PINS_OUTLIVED, first_wheels(request.python))
+        if then > days.usual - _FAR_BEHIND:
+            return False
+        kept = (*days.fixed, *days.later, *request.wanted, *request.resolver.resolve())
+        request.days = Days(then, {name: days.of(name) for name in kept})
+        with suppress(Unresolvable):
+            earlier = request.attempt()
+            if all(n in earlier and earlier[n].version == wheels[n].version for n in named):
+                return True
+        request.days = days
+        return False
 
     def _reach(self, name: str, bound: str) -> bool:
         """By later wheels and by source archives, but at the cost of no pin."""

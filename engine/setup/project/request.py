@@ -21,7 +21,7 @@ _FRAMEWORK_SETTLED = timedelta(days=90)
 # The framework takes any release of these, and the project's own code is apt to break on new ones.
 _OF_THE_PROJECT = ("numpy", "pillow")
 # PyTorch and many a setup.py import the last without declaring it.
-_BUILDERS = ("pip", "setuptools", "wheel", "ninja", "packaging")
+BUILDERS = ("pip", "setuptools", "wheel", "ninja", "packaging")
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Request:
     left_out: list[Requirement] = field(default_factory=list)
 
     def want(self, requirements: Iterable[Requirement]) -> None:
-        self.wanted = {name: Requirement(name) for name in _BUILDERS}
+        self.wanted = {name: Requirement(name) for name in BUILDERS}
         for each in requirements:
             known = self.wanted.get(each.name, each)
             extras = tuple(dict.fromkeys((*known.extras, *each.extras)))
@@ -100,7 +100,7 @@ class Request:
                 if settled > self.days.usual
                 else ()
             )
-            self.days.fixed |= dict.fromkeys({*own, *_BUILDERS} - {*self.installed}, settled)
+            self.days.fixed |= dict.fromkeys({*own, *BUILDERS} - {*self.installed}, settled)
         self.days.fixed["pip"] = None  # before 21.3 it builds in a copy of the folder alone
         self.days.fixed |= {n: None for n, limit in self.limits.items() if is_exact(limit)}
 

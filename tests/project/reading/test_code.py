@@ -300,3 +300,21 @@ def test_a_copy_of_a_library_compiles_only_what_is_imported(read, module, compil
     own = {"train.py": f"import torch, transformers.{module}", "requirements.txt": "-e ./copy"}
     project = read(own | {f"copy/{name}": text for name, text in files.items()})
     assert (project.framework, bool(project.extensions)) == ("pytorch", compiles)
+
+
+def test_a_side_project_is_named_and_not_installed(read):
+    side = {"det/README.md": "", "det/configs/a.py": "", "det/train.py": "import mmcv"}
+    project = read({"train_test.py": "import torch", **side})
+    assert [each.name for each in project.requirements] == ["torch"]
+    assert any("--dir: det" in each for each in project.notes)
+
+
+def test_lightnings_command_line_brings_its_parser(read):
+    project = read({"train.py": "from pytorch_lightning.cli import LightningCLI"})
+    assert {"jsonargparse", "typeshed-client"} <= {each.name for each in project.requirements}
+
+
+def test_a_pip_command_pasted_into_a_list_is_read(read):
+    project = read({"requirements.txt": "torch==1.7.1+cu110 timm==0.6.11 -f https://x.org/a.html"})
+    assert {each.name: each.wants for each in project.requirements}["timm"] == "==0.6.11"
+    assert (project.cuda, project.python) == ("11.0", "<3.11")
