@@ -24,6 +24,7 @@ _MAIN = re.compile(
     r"(?:(?:pre)?train|fine[-_]?tun|main|run)[\w-]*\.py"
     r"|\w*_(?:train|main)\.py|__main__\.py"
 )
+_OTHER_FRAMEWORK = re.compile(r"(?i)(?<![a-z])(tensorflow|tf|keras|jax|mindspore|paddle)(?![a-z])")
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")
 _FOR_COG = re.compile(r"(from|import) cog\b")  # runs only on Replicate's servers
 _PATH = re.compile(r"sys\.path\.(?:append|insert|extend)\(.{0,200}")
@@ -72,11 +73,13 @@ class Modules:
         self.names = {base(each).removesuffix(".py") for each in (*self.files, *self.folders)}
 
     def side_projects(self, home: str) -> list[str]:
-        """Such as detection/ beside a backbone's training, with its own page and settings."""
+        """Such as detection/ beside a backbone's training, with its own page and settings, or
+        tensorflow_code/ beside pytorch_code/."""
         tree = self.tree
+        inner = sorted(each for each in self.folders if parent(each) == home)
         if not any(map(is_main, tree.named(home, r".*\.py"))):
-            return []
-        inner = (each for each in tree.folders if each != home == parent(each))
+            has_torch = any("torch" in base(each).lower() for each in inner)
+            return [each for each in inner if has_torch and _OTHER_FRAMEWORK.search(base(each))]
         return [e for e in inner if tree.has_folder(f"{e}/configs") and tree.named(e, "readme.*")]
 
     def entries(self, home: str) -> list[str]:

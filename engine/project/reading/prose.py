@@ -100,7 +100,8 @@ def _read_item(claims: Claims, place: Place, line: str) -> bool:
         return True
     item = _ITEM.fullmatch(line) if len(line) < 80 else None
     name = names.corrected(item[1]) if item else ""
-    if not item or name in _PLAUSIBLE or not names.is_known(name):
+    # In pip's own spelling, it is as good as a line of requirements.txt.
+    if not item or name in _PLAUSIBLE or not (names.is_known(name) or item[2] == "=="):
         return False
     is_floor = item[2] in (">=", "≥")
     wants = (f">={item[3]}" if is_floor else versions.series(item[3])) if item[3] else ""

@@ -318,3 +318,15 @@ def test_a_pip_command_pasted_into_a_list_is_read(read):
     project = read({"requirements.txt": "torch==1.7.1+cu110 timm==0.6.11 -f https://x.org/a.html"})
     assert {each.name: each.wants for each in project.requirements}["timm"] == "==0.6.11"
     assert (project.cuda, project.python) == ("11.0", "<3.11")
+
+
+def test_a_port_to_another_framework_is_a_side_project(read):
+    project = read({"pytorch_code/main.py": "import torch", "tf_code/main.py": "import tensorflow"})
+    assert [each.name for each in project.requirements] == ["torch"]
+
+
+@pytest.mark.parametrize(("line", "names"), [("recx==1.0.0", ["recx"]), ("- recx 1.0", [])])
+def test_an_unknown_package_is_installed_if_the_readme_pins_it_as_pip_would(read, line, names):
+    page = f"# Paper\n## Requirements\n{line}\nunused==2.0"
+    project = read({"README.md": page, "main.py": "import recx"})
+    assert [each.name for each in project.requirements] == names
