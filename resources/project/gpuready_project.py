@@ -16,6 +16,9 @@ SITE = os.path.dirname(os.path.abspath(__file__))
 BUILDER = "torch.utils.cpp_extension"
 WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
 RESTORERS = {"torch": "old_torch", "torchvision": "old_torch", "jax": "old_jax"}
+FOR_ANY = {"scipy.misc": "old_scipy"}
+if os.name == "nt":
+    FOR_ANY["torch.distributed"] = "windows_torch"
 SETTINGS = {}
 
 
@@ -43,16 +46,13 @@ def start(settings):
 class Finder:
     @staticmethod
     def find_spec(name, path=None, _target=None):
+        if name == "torch" and os.environ.get("GPUREADY_BUILDING") == "without torch":
+            raise ModuleNotFoundError("No module named 'torch'", name=name)
         for library in SETTINGS["preloads"].pop(name, ()):
             _preload(library)
-        if name == BUILDER:
-            return _followed_by(_mend_load, PathFinder.find_spec(name, path))
-        if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
-            return _followed_by(_restore, PathFinder.find_spec(name, path))
-        if name in gpuready_old_python.FORMER:
-            return _followed_by(gpuready_old_python.restore, PathFinder.find_spec(name, path))
-        if name == "torch.distributed" and os.name == "nt":
-            return _followed_by(_use_gloo, PathFinder.find_spec(name, path))
+        change = _change_for(name)
+        if change:
+            return _followed_by(change, PathFinder.find_spec(name, path))
         parts = name.split(".")
         home = SETTINGS["homes"].get(parts[0])
         if home is None or "GPUREADY_BUILDING" in os.environ:
@@ -68,6 +68,14 @@ class Finder:
                 text = f"No module named {name!r}: it is no longer in {own}"
                 raise ModuleNotFoundError(text, name=name)  # rather than run a copy of old
         return spec
+
+
+def _change_for(name):
+    if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
+        return _restore
+    if name in gpuready_old_python.FORMER:
+        return gpuready_old_python.restore
+    return _mend_load if name == BUILDER else _complete if name in FOR_ANY else None
 
 
 def _preload(library):
@@ -131,8 +139,8 @@ def _restore(module):
     restorer.restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
 
 
-def _use_gloo(module):
-    __import__("gpuready_windows_torch").restore(module)
+def _complete(module):
+    __import__("gpuready_" + FOR_ANY[module.__name__]).restore(module)
 
 
 def _mend_load(module):

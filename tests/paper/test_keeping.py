@@ -245,6 +245,18 @@ def test_a_setup_py_inside_its_own_package_is_run_from_above(gpuready, paper, tm
     assert not (paper / "setup.py").exists()
 
 
+def test_an_archive_that_lacks_its_parts_for_pytorch_is_built_without(gpuready, paper, tmp_path):
+    said = "ninja: error: 'a.cpp', needed by 'a.o', missing and no known rule to make it"
+    setup = f"try: import torch\nexcept ImportError: pass\nelse: exit({said!r})\n"
+    setup += SETUP.format("version='1.0'")
+    plant(tmp_path / "helper-1.0", **{"setup.py": setup, "PKG-INFO": "", "helper.py": ""})
+    shutil.make_archive(tmp_path / "wheels/helper-1.0", "gztar", tmp_path, "helper-1.0")
+    plant(paper, **{"requirements.txt": "torch==2.1.2\nhelper==1.0", "train.py": "import helper"})
+    card = ("--gpu-from", tmp_path / "card.json")
+    made = gpuready("setup", "--dir", paper, "--source", "wheels", *card, "--yes")
+    assert made.returncode == 0, made.stdout + made.stderr
+
+
 def test_junk_in_a_frozen_list_may_fail_to_build(gpuready, paper, tmp_path):
     plant(tmp_path / "cairo-1.0", **{"setup.py": "raise OSError('pkg-config is not found')"})
     shutil.make_archive(tmp_path / "wheels/cairo-1.0", "gztar", tmp_path, "cairo-1.0")

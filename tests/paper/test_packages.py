@@ -57,7 +57,7 @@ def publish(index):  # noqa: F811
     return add
 
 
-def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=(), there=None):
+def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=(), there=None, has=()):
     job, system = Job(), operating_system()
     repositories = Repositories(Indexes(), "", open_source("wheels"))
     with unpacked_uv(uv_wheel(system, repositories, job), job) as uv:
@@ -65,7 +65,7 @@ def resolved(*requirements, day=date(2021, 6, 1), versions=None, archives=(), th
         options += ("--python-platform", platform_of(system := there or system))
         resolver = Resolver(uv, repositories, TORCH, options, job)
         packages = Packages(resolver, repositories, TORCH, (system, "3.9"), day, job)
-        found = packages.resolve(requirements, (), versions or {}, {}, archives)
+        found = packages.resolve(requirements, (), versions or {}, dict(has), archives)
     chosen = {name: str(each.version) for name, each in (found.wheels | found.archives).items()}
     return chosen, found
 
@@ -321,3 +321,12 @@ def test_what_old_pins_bring_is_of_their_time(publish, pins, floor, hub):
     asked = (Requirement(name, "==1.0") for name in pins)
     chosen, _found = resolved(*asked, Requirement("free"), day=date(2024, 6, 1))
     assert (chosen["hub"], chosen["free"], chosen["sympy"]) == (hub, "2.0", "1.12")
+
+
+def test_a_pin_that_the_framework_refuses_gives_way_again_after_a_build(publish):
+    publish("sympy", "1.7", "2020-12-01")
+    publish("sympy", "1.8", "2021-04-01")
+    publish("sympy", "1.11", "2022-08-01")
+    has = {"sympy": Version("1.12"), "torch": Version("2.1.2")}
+    chosen, found = resolved(Requirement("sympy", "==1.7"), has=has)
+    assert (chosen["sympy"], [each.what for each in found.departures]) == ("1.12", ["sympy"])

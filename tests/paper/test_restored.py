@@ -187,3 +187,12 @@ def test_a_projects_own_module_of_such_a_name_is_left_alone(tmp_path):
     (tmp_path / "base64.py").write_text("MINE = 1")
     command = [sys.executable, "-S", *hooked("", "import base64; print(base64.MINE)")]
     assert subprocess.check_output(command, text=True, cwd=tmp_path) == "1\n"
+
+
+@pytest.mark.slow
+def test_scipy_reads_resizes_and_saves_pictures_as_it_did():
+    pytest.importorskip("scipy")
+    pytest.importorskip("PIL")
+    script = OLD_CALLS.with_name("old_pictures.py")
+    printed = subprocess.check_output([sys.executable, *hooked("", script.read_text())], text=True)
+    assert printed == script.with_suffix(".txt").read_text()

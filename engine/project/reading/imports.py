@@ -22,7 +22,7 @@ _COMPILING = ("cpp_extension", "nvcc", ".cu'", '.cu"')
 _MAIN = re.compile(
     r"(?!\w*_(?:utils?|options|opts|config|base|helpers?|args)\.)"
     r"(?:(?:pre)?train|fine[-_]?tun|main|run)[\w-]*\.py"
-    r"|\w*_(?:train|main)\.py|__main__\.py"
+    r"|\w*(?:_train|_main|Train)\.py|__main__\.py"
 )
 _OTHER_FRAMEWORK = re.compile(r"(?i)(?<![a-z])(tensorflow|tf|keras|jax|mindspore|paddle)(?![a-z])")
 _NO_ENTRY = re.compile(r"(setup|conftest|conf|hubconf|noxfile|test_\w+|\w+_test)\.py")

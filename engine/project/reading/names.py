@@ -78,7 +78,7 @@ def provider(module: str) -> str:
 
 
 def brought_by(statement: str) -> list[str]:
-    rows = _table()["brings"].items() if " torch" in statement or ".cli " in statement else ()
+    rows = _table()["brings"].items() if "torch" in statement or ".cli " in statement else ()
     return [
         module for pattern, modules in rows if re.search(pattern, statement) for module in modules
     ]

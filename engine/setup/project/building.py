@@ -29,6 +29,7 @@ from engine.toolchain.failures import describe_failure
 _SECONDS = 24 * 3600
 _MEMORY_PER_COMPILER = 4e9  # nvcc on PyTorch's headers; with less, the system kills it
 _COMPILER_ERROR = re.compile(r"[^\s/\\]+(?::[\d:]+|\(\d+\):) (?:fatal )?error\b.*")
+_LACKS_SOURCE = "missing and no known rule to make it"
 _EXCEPTION = re.compile(r"(?m)^ *\w+(?:Error|Exception): .*")
 _NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] ")
 # These packages use the network when they are imported, and a proof is to use none.
@@ -77,6 +78,10 @@ class Builder:
         if tree.compiles:
             own |= dict.fromkeys(switches(files.text(source / "setup.py")), "True")
         finished = self._python(title, command, own)
+        if _LACKS_SOURCE in finished.output and files.exists(source / "PKG-INFO"):
+            # As pip would build it: fairseq's archive lacks the parts that it adds for PyTorch.
+            finished = self._python(title, command, own | {"GPUREADY_BUILDING": "without torch"})
+            tree = replace(tree, compiles="c++")
         if not finished.ok:
             raise _failure(title, finished)
         return _installed_from(tree, site)

@@ -43,6 +43,7 @@ class Request:
     archives: dict[str, Wheel] = field(default_factory=dict)
     for_others: set[str] = field(default_factory=set)  # archives that another's bound has chosen
     replaced: dict[str, str] = field(default_factory=dict)  # by a package with the same files
+    unpinned: dict[str, date | None] = field(default_factory=dict)  # fixed days, but for the pins'
     left_out: list[Requirement] = field(default_factory=list)
 
     def want(self, requirements: Iterable[Requirement]) -> None:
@@ -73,6 +74,7 @@ class Request:
         self.asked.setdefault(name, (self.limits.get(name, ""), why))
         self.limits[name] = limit
         self.days.fixed.pop(name, None)
+        self.days.fixed |= {name: self.unpinned[name]} if name in self.unpinned else {}
         self.days.fixed |= {name: None} if is_exact(limit) else {}
 
     def departures(self, wheels: Mapping[str, Wheel]) -> Iterator[Departure]:
@@ -102,6 +104,7 @@ class Request:
             )
             self.days.fixed |= dict.fromkeys({*own, *BUILDERS} - {*self.installed}, settled)
         self.days.fixed["pip"] = None  # before 21.3 it builds in a copy of the folder alone
+        self.unpinned = dict(self.days.fixed)
         self.days.fixed |= {n: None for n, limit in self.limits.items() if is_exact(limit)}
 
 

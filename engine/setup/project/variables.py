@@ -20,7 +20,7 @@ from engine.toolchain.environment import compiler_environment
 _HOOK = "gpuready_project"
 _SCRIPTS = [
     RESOURCES / "project" / f"gpuready_{name}.py"
-    for name in ("old_python", "old_torch", "old_jax", "windows_torch", "project")
+    for name in ("old_python", "old_torch", "old_jax", "old_scipy", "windows_torch", "project")
 ]
 _NOT_OF_VCVARS = ("TMP", "TEMP", "GPUREADY_", "LANGUAGE", "PROMPT")
 # Python.h includes it up to 3.8, and uses nothing of it. conda-forge's g++ has none, nor its 3.7.
