@@ -16,7 +16,7 @@ from engine.project_record import project_fields, project_from
 from engine.setup.project.work import Work
 from tests.paper.test_fit import GTX_1080, RTX_3090, RTX_5090, planned
 from tests.paper.test_sources import plant
-from tests.support.machines import UBUNTU, machine
+from tests.support.machines import UBUNTU, WINDOWS, machine
 
 LEGACY = "import torch\nclass A(torch.autograd.Function):\n    def forward(self, x): ...\n"
 LAZY = {"train.py": "import torch\ndef main():\n    import net", "net.py": "import flash_attn"}
@@ -439,10 +439,11 @@ def test_check_and_so_verify_say_the_same_of_the_environment(tmp_path):
 
 
 @pytest.mark.parametrize(("written_for", "problems"), [("1.9", []), ("", ["framework-missing"])])
-def test_an_environment_that_puts_no_old_call_back_needs_a_setup(tmp_path, written_for, problems):
-    project = replace(asks(tmp_path, "torch==1.9.0", "torch.symeig(x)"), written_for=written_for)
+@pytest.mark.parametrize("code", ["torch.symeig(x)", "init_process_group('nccl')"])
+def test_an_environment_that_supplies_nothing_needs_a_setup(tmp_path, code, written_for, problems):
+    project = replace(asks(tmp_path, "torch==1.9.0", code), written_for=written_for)
     python = Python(str(tmp_path / "python"), "3.9.20", "venv", {"torch": "2.7.1+cu128"})
-    computer = replace(machine(UBUNTU, "NVIDIA GeForce RTX 5090", "580.95.05"), pythons=(python,))
+    computer = replace(machine(WINDOWS, "NVIDIA GeForce RTX 5090", "581.57"), pythons=(python,))
     workload = Workload(Target("project"), tmp_path / "python", tmp_path, project=project)
     found = check_project(computer, workload)
     assert [each.problem for each in found if each.level == "error"] == problems

@@ -5,6 +5,7 @@ from dataclasses import replace
 from engine.compat.audit import installed_target
 from engine.compat.check import check
 from engine.compat.project.obstacles import obstacles, restored
+from engine.compat.project.windows import with_gloo
 from engine.host.processes import command_line
 from engine.model.machine import Machine
 from engine.model.messages import _
@@ -29,7 +30,8 @@ def check_project(machine: Machine, workload: Workload) -> tuple[Finding, ...]:
         # The build of CuPy that is there counts, not the one that the project names.
         there = (Requirement(each) for each in made[0].packages if each.startswith("cupy"))
         project = replace(project, requirements=(*there, *project.requirements))
-        if not project.written_for and any(restored(project, version)):  # nothing puts them back
+        supplied = (*restored(project, version), *with_gloo(project, machine, version))
+        if supplied and not project.written_for:  # by a start-up file that this one lacks
             found = (*found, not_set_up(workload))
         return (*found, *obstacles(project, machine, version))
     return (*(each for each in found if each.component != "libraries"), not_set_up(workload))
