@@ -49,7 +49,7 @@ def lacks(project: Project, version: str) -> Iterator[tuple[Need, str, str]]:
             text = _("It imports {name}, which Windows does not have.")
             yield need, text.format(name=need.what.removeprefix(UNIX)), ""
         elif need.what == NCCL and not _has_gloo(version):
-            fix = _('Choose a release that has it, as with "--for pytorch=={version}".')
+            fix = _("Ask for torch=={version} in its requirements.")
             nearest = "1.8.1" if numbers(version) < _FIRST_GLOO else "2.7.1"
             yield need, no_gloo(version), fix.format(version=nearest)
         elif need.what == LONG:

@@ -67,7 +67,7 @@ def read_project(folder: Path) -> Project:
         for folder in modules.side_projects(home)
         if not any(is_within(file, folder) for file in imports.files)
     ]:
-        message = _("These are projects of their own, to be named with --dir: {folders}.")
+        message = _("These are projects of their own, to be set up separately: {folders}.")
         claims.notes.append(message.format(folders=listed(others)))
     built = packages.imported_packages(claims, built, imports, empty) + built
     # Of a copy of Transformers or the like, a paper uses a small part.

@@ -306,7 +306,7 @@ def test_a_side_project_is_named_and_not_installed(read):
     side = {"det/README.md": "", "det/configs/a.py": "", "det/train.py": "import mmcv"}
     project = read({"train_test.py": "import torch", **side})
     assert [each.name for each in project.requirements] == ["torch"]
-    assert any("--dir: det" in each for each in project.notes)
+    assert any("separately: det" in each for each in project.notes)
 
 
 def test_lightnings_command_line_brings_its_parser(read):
