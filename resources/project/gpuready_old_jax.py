@@ -15,8 +15,10 @@ MOVED = {
 }
 
 
-def restore(_package, _written_for):
-    """Old names mean nothing else in any release, so every project gets them."""
+def restore(_package, written_for):
+    """Old names mean nothing else in any release, so the authors' own does not matter."""
+    if not written_for:  # a TensorFlow project has none
+        return
     for name in ("map", "leaves", "flatten", "unflatten", "structure", "transpose"):
         setattr(jax, f"tree_{name}", getattr(jax.tree_util, f"tree_{name}"))
     jax.tree_multimap = jax.tree_util.tree_multimap = jax.tree_util.tree_map

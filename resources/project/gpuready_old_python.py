@@ -6,7 +6,7 @@ Each is listed under "Removed" in that release's "What's New".
 import os
 
 
-def restore(module):
+def restore(module, _written_for):
     for name, value in FORMER[module.__name__](module).items():
         vars(module).setdefault(name, value)
 

@@ -5,7 +5,7 @@ import numpy
 FILTERS = {"nearest": 0, "lanczos": 1, "bilinear": 2, "bicubic": 3, "cubic": 3}  # Pillow's numbers
 
 
-def restore(misc):
+def restore(misc, _written_for):
     for each in (imread, imresize, imsave):
         vars(misc).setdefault(each.__name__, each)
 

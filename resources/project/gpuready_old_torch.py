@@ -23,12 +23,14 @@ RESTORERS = {"torch": [], "torchvision": []}
 
 def restore(package, written_for):
     """`written_for` is "pytorch 1.7", or names another framework that PyTorch only serves."""
+    if not written_for:  # a TensorFlow project has none
+        return
     framework, _space, written_for = written_for.partition(" ")
     written_for = written_for if framework == "pytorch" else torch.__version__
-    for gone, is_for_any, restorer in RESTORERS[package]:
+    for gone, is_for_any, restorer in RESTORERS[package.__name__]:
         if (is_for_any or _line(written_for) < gone) and gone <= _line(torch.__version__):
             try:
-                restorer(sys.modules[package])
+                restorer(package)
             except Exception as error:  # most projects never need it, so the import goes on
                 sys.stderr.write(f"gpuready: {restorer.__name__} is not put back: {error!r}\n")
 

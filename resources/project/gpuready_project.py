@@ -15,10 +15,16 @@ import gpuready_old_python
 SITE = os.path.dirname(os.path.abspath(__file__))
 BUILDER = "torch.utils.cpp_extension"
 WRITTEN_FOR = "GPUREADY_WRITTEN_FOR"
-RESTORERS = {"torch": "old_torch", "torchvision": "old_torch", "jax": "old_jax"}
-FOR_ANY = {"scipy.misc": "old_scipy"}
+# After the import of each key, restore(module, written_for) of gpuready_<value>.py runs.
+RESTORERS = {
+    "torch": "old_torch",
+    "torchvision": "old_torch",
+    "jax": "old_jax",
+    "scipy.misc": "old_scipy",
+    **dict.fromkeys(gpuready_old_python.FORMER, "old_python"),
+}
 if os.name == "nt":
-    FOR_ANY["torch.distributed"] = "windows_torch"
+    RESTORERS["torch.distributed"] = "windows_torch"
 SETTINGS = {}
 
 
@@ -33,7 +39,7 @@ def start(settings):
             between = " " if name.endswith("FLAGS") else os.pathsep
             os.environ[name] = between.join(filter(None, (first, os.environ.get(name))))
     for name in gpuready_old_python.FORMER.keys() & sys.modules.keys():
-        gpuready_old_python.restore(sys.modules[name])
+        _restore(sys.modules[name])
     sys.path.extend(settings["search"])
     sys.meta_path.insert(0, Finder)
     if "GPUREADY_BUILDING" not in os.environ:
@@ -50,9 +56,10 @@ class Finder:
             raise ModuleNotFoundError("No module named 'torch'", name=name)
         for library in SETTINGS["preloads"].pop(name, ()):
             _preload(library)
-        change = _change_for(name)
-        if change:
-            return _followed_by(change, PathFinder.find_spec(name, path))
+        if name == BUILDER:
+            return _followed_by(_mend_load, PathFinder.find_spec(name, path))
+        if name in RESTORERS:
+            return _followed_by(_restore, PathFinder.find_spec(name, path))
         parts = name.split(".")
         home = SETTINGS["homes"].get(parts[0])
         if home is None or "GPUREADY_BUILDING" in os.environ:
@@ -68,14 +75,6 @@ class Finder:
                 text = f"No module named {name!r}: it is no longer in {own}"
                 raise ModuleNotFoundError(text, name=name)  # rather than run a copy of old
         return spec
-
-
-def _change_for(name):
-    if name in RESTORERS and WRITTEN_FOR in SETTINGS["variables"]:
-        return _restore
-    if name in gpuready_old_python.FORMER:
-        return gpuready_old_python.restore
-    return _mend_load if name == BUILDER else _complete if name in FOR_ANY else None
 
 
 def _preload(library):
@@ -136,11 +135,7 @@ def _followed_by(change, spec):
 
 def _restore(module):
     restorer = __import__("gpuready_" + RESTORERS[module.__name__])
-    restorer.restore(module.__name__, SETTINGS["variables"][WRITTEN_FOR])
-
-
-def _complete(module):
-    __import__("gpuready_" + FOR_ANY[module.__name__]).restore(module)
+    restorer.restore(module, SETTINGS["variables"].get(WRITTEN_FOR, ""))
 
 
 def _mend_load(module):

@@ -7,7 +7,7 @@ import functools
 import inspect
 
 
-def restore(distributed):
+def restore(distributed, _written_for):
     if not distributed.is_available() or distributed.is_nccl_available():
         return
     for name in ("init_process_group", "new_group", "barrier"):
@@ -19,9 +19,11 @@ def restore(distributed):
 
 
 def _for_gloo(function):
+    signature = inspect.signature(function)
+
     @functools.wraps(function)
     def changed(*arguments, **options):
-        call = inspect.signature(function).bind(*arguments, **options)
+        call = signature.bind(*arguments, **options)
         if "nccl" in str(call.arguments.get("backend")).lower():
             call.arguments["backend"] = "gloo"
         for name in ("device_id", "device_ids"):  # they tell NCCL its card, and Gloo refuses them
