@@ -121,7 +121,7 @@ class Refinement:
         then = max(last + _PINS_OUTLIVED, first_wheels(request.python))
         if then > days.usual - _FAR_BEHIND:
             return False
-        kept = (*days.fixed, *days.later, *request.wanted, *request.resolver.resolve())
+        kept = (*days.fixed, *days.later, *request.wanted, *request.of_framework)
         request.days = Days(then, {name: days.of(name) for name in kept})
         with suppress(Unresolvable):
             earlier = request.attempt()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cached_property
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -45,6 +46,11 @@ class Request:
     replaced: dict[str, str] = field(default_factory=dict)  # by a package with the same files
     unpinned: dict[str, date | None] = field(default_factory=dict)  # fixed days, but for the pins'
     left_out: list[Requirement] = field(default_factory=list)
+
+    @cached_property
+    def of_framework(self) -> frozenset[str]:
+        """The framework, and all that it needs."""
+        return frozenset(self.resolver.resolve())
 
     def want(self, requirements: Iterable[Requirement]) -> None:
         self.wanted = {name: Requirement(name) for name in BUILDERS}
@@ -97,11 +103,7 @@ class Request:
         self.days.fixed = dict.fromkeys(self.installed)
         if self.days.usual and self.framework.released:
             settled = date.fromisoformat(self.framework.released) + _FRAMEWORK_SETTLED
-            own = (
-                self.resolver.resolve().keys() - _OF_THE_PROJECT
-                if settled > self.days.usual
-                else ()
-            )
+            own = self.of_framework.difference(_OF_THE_PROJECT) if settled > self.days.usual else ()
             self.days.fixed |= dict.fromkeys({*own, *BUILDERS} - {*self.installed}, settled)
         self.days.fixed["pip"] = None  # before 21.3 it builds in a copy of the folder alone
         self.unpinned = dict(self.days.fixed)
