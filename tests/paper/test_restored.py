@@ -83,7 +83,6 @@ def old_results_in(printed):
         ("torch==1.4.0", "if torch._six.PY3:\n    pass", "torch._six.PY3"),
         ("torch==1.7.1", DETR, "torchvision.__version__"),
         ("torch==1.7.1", "assert timm.__version__ == '0.3.2'", "timm 0.3"),
-        ("torch==1.4.0", "right = correct[:k].view(-1).sum()", "correct[:k].view"),
         ("torch==1.9.0 basicsr", "import basicsr", "basicsr"),
         ("torch==1.9.0", "try:\n    from torch._six import inf\nexcept: ...", ""),
         ("torch==1.9.0", "def unused(x):\n    torch.symeig(x)", ""),
@@ -107,8 +106,15 @@ def test_the_plan_names_what_is_put_back(tmp_path, listed, code, named):
         named
     )
     assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == f"pytorch {listed[7:10]}"
-    if "correct" not in code:  # no release for an RTX 3090 has that either
-        assert all(e.problem != "project-outdated" for e in planned(project, RTX_3090).warnings)
+    assert all(each.problem != "project-outdated" for each in planned(project, RTX_3090).warnings)
+
+
+@pytest.mark.parametrize("card", [RTX_3090, RTX_5090])
+def test_what_no_release_for_an_rtx_3090_has_is_put_back_there_too(tmp_path, card):
+    plan = planned(asks(tmp_path, "torch==1.4.0", "right = correct[:k].view(-1).sum()"), card)
+    [said] = (each for each in plan.warnings if each.problem == "project-outdated")
+    assert said.level == "warning" and "correct[:k].view" in said.message
+    assert Work(plan, UBUNTU).switches["GPUREADY_WRITTEN_FOR"] == "pytorch 1.4"
 
 
 @pytest.mark.parametrize(
